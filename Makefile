@@ -16,7 +16,7 @@ test: $(VENV)/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 bench: $(VENV)/installed-bench
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name "$(DATA)"; done

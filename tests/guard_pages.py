@@ -8,7 +8,7 @@ import resource
 import sys
 
 import numpy as np
-from op_examples import EXAMPLES
+from examples import FOR_PICTURES
 
 import vicinal as vc
 from vicinal import image
@@ -37,8 +37,8 @@ LAYOUTS = {
 }
 # Each kernel comes first once, since only the first pass reads the user's memory.
 OPS = [
-    *(EXAMPLES[name] for name in ("Identity", "Invert", "AutoContrast", "Equalize", "ToTensor", "Normalize")),
-    *(EXAMPLES[name] for name in ("Color", "Contrast", "Sharpness", "Resize", "RandomResizedCrop", "RandomCrop")),
+    *(FOR_PICTURES[name] for name in ("Identity", "Invert", "AutoContrast", "Equalize", "ToTensor", "Normalize")),
+    *(FOR_PICTURES[name] for name in ("Color", "Contrast", "Sharpness", "Resize", "RandomResizedCrop", "RandomCrop")),
     *(image.Rotate((-180, 180), method) for method in ("nearest", "bilinear")),
     image.ShearY((-2, 2), "bilinear"),
     image.Resize((50, 3), "nearest"),

@@ -11,7 +11,6 @@ import pytest
 from PIL import Image
 
 import vicinal as vc
-from vicinal import image
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,7 +77,7 @@ def test_there_are_examples_and_links_to_check():
 
 def test_the_manual_names_every_op():
     manual = "".join(map(prose, PAGES))
-    for module in (vc, image):
+    for module in (vc, vc.image, vc.audio, vc.text):
         for name in module.__all__:
             if isinstance(kind := getattr(module, name), type) and issubclass(kind, vc.Op):
                 assert re.search(rf"`(\w+\.)?{name}\b", manual), name

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 # Names load on first use, so that `import vicinal` costs nothing.
-_SUBPACKAGES = ("diversity", "image")
+_SUBPACKAGES = ("audio", "diversity", "image", "text")
 _HOMES = {
     "Arrays": "loading.sources.arrays",
     "Batch": "loading.batch",
@@ -13,6 +13,7 @@ _HOMES = {
     "ImageFolder": "loading.sources.image_folder",
     "Lambda": "core.custom",
     "Loader": "loading.loader",
+    "MixUp": "core.mixup",
     "OneOf": "core.compose",
     "Op": "core.op",
     "PerSample": "core.compose",
@@ -20,18 +21,21 @@ _HOMES = {
     "Refurbish": "core.refurbish",
     "SampleError": "core.errors",
     "Shared": "core.compose",
+    "Views": "core.views",
     "Wrap": "loading.sources.wrap",
     "load": "core.saving",
 }
 
 if TYPE_CHECKING:
-    from vicinal import diversity, image
+    from vicinal import audio, diversity, image, text
     from vicinal.core.compose import Compose, OneOf, PerSample, RandomApply, Shared
     from vicinal.core.custom import Lambda
     from vicinal.core.errors import DecodeError, SampleError
+    from vicinal.core.mixup import MixUp
     from vicinal.core.op import Op
     from vicinal.core.refurbish import Refurbish
     from vicinal.core.saving import load
+    from vicinal.core.views import Views
     from vicinal.loading.batch import Batch
     from vicinal.loading.loader import Loader
     from vicinal.loading.sources.arrays import Arrays
@@ -59,6 +63,7 @@ __all__ = [
     "ImageFolder",
     "Lambda",
     "Loader",
+    "MixUp",
     "OneOf",
     "Op",
     "PerSample",
@@ -66,8 +71,11 @@ __all__ = [
     "Refurbish",
     "SampleError",
     "Shared",
+    "Views",
     "Wrap",
+    "audio",
     "diversity",
     "image",
     "load",
+    "text",
 ]

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from op_examples import assert_same, dull
 from scipy import stats
+from support.pictures import assert_same, dull
 
 import vicinal as vc
 from vicinal import image

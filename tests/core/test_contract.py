@@ -1,93 +1,145 @@
-"""What holds for every op. An exported op joins through its entry in EXAMPLES, and fails here without one."""
+"""What holds for every op, of any modality. An op joins by being exported."""
 
 import copy
 import dataclasses
+import math
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
-import torch
-from op_examples import EXAMPLES, assert_same, dull
-from PIL import Image
+from examples import ALL
+from support.epochs import make
+from support.pictures import assert_same
 
 import vicinal as vc
-from vicinal import image
 
-EXPORTED = {
-    name: kind
-    for module in (vc, image)
-    for name in module.__all__
-    if isinstance(kind := getattr(module, name), type) and issubclass(kind, vc.Op) and kind is not vc.Op
-}
 SEEDS = range(6)
-PICTURE = dull(23, 37, 3)
-PICTURE.flags.writeable = False
+CHANGE_NO_INPUT = ("image.Identity", "image.SanitizeBoundingBoxes")
 
 
-@pytest.fixture(params=sorted(EXPORTED))
+@pytest.fixture(params=sorted(ALL))
 def name(request):
     return request.param
 
 
 @pytest.fixture
 def op(name):
-    assert name in EXAMPLES, f"Add an example of {name} to tests/op_examples.py"
-    return EXAMPLES[name]
+    return ALL[name].op
 
 
-def assert_alike(op, sample, other_op, other_sample):
-    for seed in SEEDS:
-        assert_same(op(sample, seed), other_op(other_sample, seed), f"seed {seed}")
+@pytest.fixture
+def kind(name):
+    return ALL[name].kind
 
 
-def gives_floats(op):
-    return op(PICTURE, 0).dtype.kind == "f"
+@pytest.fixture
+def samples(kind):
+    return [kind.usual(seed) for seed in range(7)]
 
 
-def test_every_example_belongs_to_an_exported_op():
-    assert set(EXAMPLES) == set(EXPORTED)
+@pytest.fixture
+def call(op, kind):
+    """Of several views, the last."""
+
+    def run(sample, seed, op=op):
+        result = op(sample, seed, **kind.keywords)
+        return result[-1] if isinstance(op, vc.Views) else result
+
+    return run
 
 
-def test_example_holds_its_op_and_does_something(name, op):
-    assert any(type(inner) is EXPORTED[name] for inner in op.walk())
-    changed = any(not np.array_equal(op(PICTURE, seed), PICTURE) for seed in SEEDS)
-    assert changed == (name != "Identity")
+@pytest.fixture
+def batch(op, kind):
+    def run(samples, seed):
+        result = op.batch(samples, seed, **kind.keywords)
+        return result[-1] if isinstance(op, vc.Views) and len(samples) else result
+
+    return run
 
 
-def test_a_seed_repeats_whatever_ran_in_between(op):
-    first = [op(PICTURE, seed) for seed in SEEDS]
-    op.batch(dull(3, 50, 41, 3, seed=1))
+def stacked(samples):
+    return np.stack(samples) if isinstance(samples[0], np.ndarray) else samples
+
+
+def assert_rows_same(actual, expected):
+    for actual_row, expected_row in zip(actual, expected, strict=True):
+        assert_same(actual_row, expected_row)
+
+
+def fingerprint(result):
+    return result if isinstance(result, str) else (result.shape, result.tobytes())
+
+
+def test_the_example_does_something(name, batch, samples):
+    changed = any(
+        fingerprint(a) != fingerprint(b) for seed in SEEDS for a, b in zip(batch(samples, seed), samples, strict=True)
+    )
+    assert changed == (name not in CHANGE_NO_INPUT)
+
+
+def test_a_seed_repeats_whatever_ran_in_between(call, batch, kind, samples):
+    first = [batch(samples, seed) for seed in SEEDS]
+    call(kind.odd[-1], 1)
     for seed in reversed(SEEDS):
-        assert_same(op(PICTURE, seed), first[seed])
+        assert_rows_same(batch(samples, seed), first[seed])
 
 
-def test_input_is_untouched_and_results_share_no_memory(op):
-    stack = dull(8, 23, 37, 3)
-    results = [op(stack[0], 0), op(stack[0], 0), op.batch(stack, 0), op.batch(list(stack), 0)]
-    for position, result in enumerate(results):
+def test_input_is_untouched_and_results_share_no_memory(call, batch, kind, samples):
+    stack = stacked(samples)
+    results = [call(stack[0], 0), call(stack[0], 0), batch(stack, 0)[1], batch(list(stack), 0)[1]]
+    arrays = [result for result in results if not isinstance(result, str)]
+    for position, result in enumerate(arrays):
         assert result.flags.writeable
         assert result.flags.c_contiguous
-        assert not any(np.shares_memory(result, other) for other in [stack, *results[:position]])
-    assert_same(stack, dull(8, 23, 37, 3))
+        assert not any(np.shares_memory(result, other) for other in [stack, *arrays[:position]])
+    assert_rows_same(stack, map(kind.usual, range(len(stack))))
 
 
-def test_a_single_call_is_row_0_of_a_batch(op):
-    stack = dull(5, 23, 37, 3)
+def test_a_single_call_is_row_0_of_a_batch(op, call, batch, samples):
     for seed in SEEDS:
-        assert_same(op(stack[0], seed), op.batch(stack, seed)[0])
+        assert_same(call(samples[0], seed), batch(stacked(samples[:1] if op.mixes else samples), seed)[0])
 
 
-def test_a_row_does_not_depend_on_its_neighbours(op):
-    stack = dull(7, 23, 37, 3)
-    whole = op.batch(stack, 3)
-    assert_same(op.batch(list(stack), 3), whole)
-    assert_same(op.batch(stack[:3], 3), whole[:3])
-    ragged = op.batch([dull(40, 9, 3), stack[1], dull(2, 70, 3), stack[3]], 3)
-    assert_same(ragged[1], whole[1])
-    assert_same(ragged[3], whole[3])
+def test_a_row_depends_on_its_neighbours_only_if_the_op_mixes(op, batch, kind, samples):
+    whole = batch(stacked(samples), 3)
+    assert_rows_same(batch(samples, 3), whole)
+    others = [samples[0], *map(kind.usual, range(10, 16))]
+    depends = any(fingerprint(batch(others, seed)[0]) != fingerprint(batch(samples, seed)[0]) for seed in SEEDS)
+    assert depends == op.mixes
+    if not op.mixes:
+        assert_rows_same(batch(stacked(samples[:3]), 3), whole[:3])
+        ragged = batch([kind.odd[0], samples[1], kind.odd[-1], samples[3]], 3)
+        assert_rows_same([ragged[1], ragged[3]], [whole[1], whole[3]])
 
 
-def test_survives_saving(op, tmp_path):
+def test_takes_the_smallest_and_oddest_samples(call, kind, samples):
+    like = call(samples[0], 0)
+    for sample in kind.odd:
+        for seed in SEEDS:
+            result = call(sample, seed)
+            assert type(result) is type(like)
+            assert isinstance(result, str) or (result.dtype == like.dtype and np.isfinite(result).all())
+
+
+def test_the_strides_do_not_matter(batch, samples):
+    stack = stacked(samples)
+    if isinstance(stack, np.ndarray):
+        spaced = np.repeat(stack, 2, axis=-1)[..., ::2]
+        for view in (spaced, list(spaced), np.asfortranarray(stack), stack[::-1].copy()[::-1]):
+            assert_rows_same(batch(view, 2), batch(stack, 2))
+    else:
+        assert_rows_same(batch(tuple(samples), 2), batch(samples, 2))
+
+
+def test_a_loader_gives_what_a_batch_call_does(name, op, batch, kind, samples):
+    loader = make(vc.Arrays(samples, **kind.keywords), op, shuffle=False, seed=5, stack=False)
+    inputs = loader.peek().inputs
+    assert_rows_same(inputs[-1] if isinstance(op, vc.Views) else inputs, batch(samples, 5))
+    assert name == "vc.Compose" or loader.explain(1, 0)
+
+
+def test_survives_saving(op, call, samples, tmp_path):
     path = tmp_path / "op.json"
     if op.calls_users_code:
         with pytest.raises(ValueError, match="holds no code"):
@@ -95,15 +147,15 @@ def test_survives_saving(op, tmp_path):
         return
     op.save(path)
     assert vc.load(path) == op
-    assert_alike(vc.load(path), PICTURE, op, PICTURE)
+    assert_rows_same(map(partial(call, samples[0], op=vc.load(path)), SEEDS), map(partial(call, samples[0]), SEEDS))
 
 
 @pytest.mark.parametrize("clone", [lambda op: pickle.loads(pickle.dumps(op)), copy.deepcopy, dataclasses.replace])
-def test_survives_copying(op, clone):
-    op(PICTURE, 0)  # fills its cached tables
+def test_survives_copying(op, call, samples, clone):
+    expected = [call(samples[0], seed) for seed in SEEDS]  # fills its cached tables
     twin = clone(op)
     assert (twin, hash(twin)) == (op, hash(op))
-    assert_alike(twin, PICTURE, op, PICTURE)
+    assert_rows_same([call(samples[0], seed, twin) for seed in SEEDS], expected)
 
 
 def test_is_frozen(op):
@@ -111,70 +163,21 @@ def test_is_frozen(op):
         setattr(op, dataclasses.fields(op)[0].name, None)
 
 
-def test_grey_is_like_three_equal_channels_at_any_size(op):
-    floats = gives_floats(op)
-    for size in [(1, 1), (1, 9), (9, 1), (2, 2), (3, 5), (17, 33), (31, 7)]:
-        grey = dull(*size)
-        for seed in SEEDS:
-            rgb = op(np.stack([grey] * 3, axis=-1), seed)
-            assert rgb.shape[0 if floats else 2] == 3
-            assert_same(op(grey, seed), rgb[:1] if floats else rgb[..., 0], f"{size}")
-            assert_same(op(grey[..., None], seed), rgb[:1] if floats else rgb[..., :1], f"{size}")
+def test_no_argument_takes_nonsense(name, op):
+    op = next(inner for inner in op.walk() if type(inner) is ALL[name].op_type)
+    for field in dataclasses.fields(op):
+        for nonsense in (math.nan, math.inf, -(10**40), object(), [[1, 2, 3]], 1j):
+            with pytest.raises((ValueError, TypeError), match=f"^{type(op).__name__}: .* must be .*, got "):
+                dataclasses.replace(op, **{field.name: nonsense})
 
 
-def test_the_layout_in_memory_does_not_matter(op):
-    base = dull(46, 50, 4)
-    rgb = base[..., :3].copy()
-    views = [
-        rgb[3:-4, 5:-6],
-        rgb[::2, ::3],
-        rgb[::-1],
-        rgb[:, ::-1],
-        rgb[..., ::-1],
-        rgb[::-1, ::-1, ::-1],
-        rgb[..., 1],
-        base[..., :3],
-        np.rot90(rgb),
-        rgb.swapaxes(0, 1),
-        np.asfortranarray(rgb),
-        np.broadcast_to(rgb[:1], rgb.shape),
-        np.broadcast_to(rgb[:, :1], rgb.shape),
-        np.broadcast_to(rgb[..., :1], rgb.shape),
-        np.frombuffer(rgb.tobytes(), np.uint8).reshape(rgb.shape),
-    ]
-    for number, view in enumerate(views):
-        expected = op.batch(np.array([view] * 4, order="C"), 0)
-        assert_same(op.batch([view] * 4, 0), expected, f"view {number}")
-        assert_same(op.batch(np.broadcast_to(view, (4, *view.shape)), 0), expected, f"view {number}")
-    backwards = dull(8, 9, 11, 3)[::-2]
-    assert_same(op.batch(backwards, 0), op.batch(backwards.copy(), 0))
+def test_is_random_tells_the_truth(op, batch, samples):
+    across_seeds = {fingerprint(batch(samples[:2], seed)[0]) for seed in range(24)}
+    assert op.is_random == (len(across_seeds) > 1)
+    if not op.mixes:
+        assert op.is_random == (len(set(map(fingerprint, batch(samples[:1] * 24, 0)))) > 1)
 
 
-@pytest.mark.parametrize("pixels", [PICTURE, PICTURE[..., 0]], ids=["RGB", "L"])
-def test_a_pil_image_gives_an_array(op, pixels):
-    assert type(op(Image.fromarray(pixels), 0)) is np.ndarray
-    assert_alike(op, Image.fromarray(pixels), op, pixels)
-
-
-@pytest.mark.parametrize("channels", [1, 3])
-@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=["planar", "interleaved"])
-def test_a_tensor_gives_a_tensor_with_channels_first(op, channels, layout):
-    stack = dull(6, 23, 37, channels)
-    tensor = torch.tensor(stack).permute(0, 3, 1, 2).contiguous(memory_format=layout)
-    expected = op.batch(stack, 1) if gives_floats(op) else op.batch(stack, 1).transpose(0, 3, 1, 2)
-    results = [op.batch(tensor, 1), op.batch(list(tensor), 1), op(tensor[0], 1)[None]]
-    for result in results:
-        assert type(result) is torch.Tensor
-        assert_same(result, expected[: len(result)])
-    assert_same(tensor.permute(0, 2, 3, 1), stack)
-
-
-def test_is_random_tells_the_truth(op):
-    across_seeds = {op(PICTURE, seed).tobytes() for seed in range(24)}
-    across_rows = {row.tobytes() for row in op.batch([PICTURE] * 24, 0)}
-    assert op.is_random == (len(across_seeds) > 1) == (len(across_rows) > 1)
-
-
-def test_an_empty_batch_stays_empty(op):
-    assert op.batch([]) == []
-    assert len(op.batch(dull(0, 8, 8, 3))) == 0
+def test_an_empty_batch_stays_empty(batch, samples):
+    assert batch([], 0) == []
+    assert len(batch(stacked(samples)[:0], 0)) == 0

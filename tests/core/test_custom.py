@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
-from op_examples import assert_same, dull
 from PIL import Image
+from support.pictures import assert_same, dull
 from torchvision.transforms import v2
 
 import vicinal as vc

@@ -7,8 +7,8 @@ import textwrap
 import numpy as np
 import pytest
 import torch
-from op_examples import assert_same, dull
 from PIL import Image
+from support.pictures import assert_same, dull
 from torchvision import datasets
 
 import vicinal as vc

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from op_examples import assert_same, dull, noise
 from PIL import Image, ImageEnhance, ImageOps
+from support.pictures import assert_same, dull, noise
 from torchvision.transforms import v2
 
 import vicinal as vc

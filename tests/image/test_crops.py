@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 import torch
-from op_examples import assert_same, noise
 from PIL import Image
+from support.pictures import assert_same, noise
 from torchvision.transforms import v2
 
 from vicinal import image

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from op_examples import dull
 from scipy import stats
+from support.pictures import dull
 from torchvision.transforms import v2
 
 import vicinal as vc

@@ -2,16 +2,17 @@
 
 import numpy as np
 import pytest
-from op_examples import EXAMPLES, assert_same, dull
+from examples import FOR_PICTURES
+from support.pictures import assert_same, dull
 
 import vicinal as vc
 from vicinal import image
-from vicinal.image import fusion, plan, primitives
+from vicinal.image import fusion, layer, primitives
 
 
 def fixed_op(rng):
     """An op that draws nothing, so that it does the same alone as in a chain. Those that fuse come most often."""
-    size, method = rng.integers(1, 60, 2).tolist(), str(rng.choice(["nearest", "bilinear"]))
+    size, method = rng.integers(1, 60, 2).tolist(), str(rng.choice(["nearest", "bilinear", "bicubic"]))
     resize = image.Resize(size, method, antialias=bool(rng.integers(4)))
     fusing = [resize, resize, image.CenterCrop(size), image.CenterCrop(size[0] // 3 + 1), image.RandomHorizontalFlip(1)]
     others = [
@@ -25,6 +26,8 @@ def fixed_op(rng):
         image.Posterize(int(rng.integers(3, 9))),
         image.Solarize(int(rng.integers(257))),
         image.Invert(),
+        image.Pad(rng.integers(0, 9, 4), 7, str(rng.choice(["constant", "edge", "reflect", "symmetric"]))),
+        image.RandomRotate90(int(rng.integers(4))),
         image.Equalize(),
         image.AutoContrast(),
     ]
@@ -49,7 +52,7 @@ def test_a_random_chain_equals_itself_with_fusion_blocked(seed):
     # Both fillers take one place in the pipeline, so the other ops draw the same. Nothing fuses across a Lambda.
     free, blocked = image.Identity(), vc.Lambda(lambda sample, rng: sample)
     rng = np.random.default_rng(seed)
-    pool = [op for name, op in EXAMPLES.items() if name not in ("Normalize", "ToTensor", "Refurbish")]
+    pool = [op for name, op in FOR_PICTURES.items() if name not in ("Normalize", "ToTensor", "Refurbish")]
     fusing = [
         image.RandomResizedCrop((31, 45)),
         image.RandomResizedCrop(28, interpolation="nearest"),
@@ -72,8 +75,8 @@ def test_a_random_chain_equals_itself_with_fusion_blocked(seed):
 @pytest.fixture
 def passes_of(monkeypatch):
     """The kinds of pass that each of 16 pictures takes. A window inside its picture is only a view."""
-    backend, plans = plan.Backend, []
-    monkeypatch.setattr(plan, "Backend", lambda *arguments: plans.append(arguments[2:4]) or backend(*arguments))
+    backend, plans = layer.run, []
+    monkeypatch.setattr(layer, "run", lambda *arguments: plans.append(arguments[1:3]) or backend(*arguments))
 
     def run(*ops):
         vc.Compose(ops).batch(dull(16, 60, 80, 3), 0)

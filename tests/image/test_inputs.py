@@ -5,20 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from op_examples import assert_same, noise
 from PIL import Image
+from support.pictures import assert_same, noise
 
 import vicinal as vc
 from vicinal import image
 
 RGB = noise(8, 9, 3)
 BAD = {
-    "float": (RGB / 255, "takes uint8 pixels, got float64. Put it before ToTensor"),
-    "16 bits": (RGB.astype(np.uint16), "takes uint8 pixels, got uint16"),
-    "bool": (RGB > 9, "takes uint8 pixels, got bool"),
+    "float": (RGB / 255, "takes uint8.* pixels, got float64. Put it before ToTensor"),
+    "bool": (RGB > 9, "takes uint8.* pixels, got bool"),
     "array, channels first": (RGB.transpose(2, 0, 1), "channels seem to be first"),
     "tensor, channels last": (torch.tensor(RGB), "channels seem to be last"),
-    "RGBA": (noise(8, 9, 4), "Convert it to RGB"),
     "stack": (RGB[None], "call op.batch"),
     "one axis": (noise(8), r"got \(8,\)"),
     "no rows": (RGB[:0], r"got \(0, 9, 3\)"),
@@ -57,7 +55,13 @@ def test_a_batch_of_mixed_kinds_is_refused(other):
     [
         ([image.RandomCrop((4, 12), padding=1)], RGB, "12x4 is larger than the 9x8 picture.*pad_if_needed=True"),
         ([image.Resize(10_000)], noise(1, 100), "1000000x10000, more than the limit.*max_size"),
-        ([image.ToTensor(), image.Invert()], RGB, "Invert takes uint8 pixels.*before ToTensor"),
+        ([image.ToTensor(), image.Invert()], RGB, "Invert takes pixels as they were read.*before ToTensor"),
+        ([image.ToTensor(), image.Resize(4)], RGB, "Resize takes pixels as they were read.*before ToTensor"),
+        ([image.RandAugment()], RGB.astype(np.uint16), "RandAugment takes uint8 pixels, got uint16"),
+        ([image.RandAugment()], RGB.astype(np.float32), "RandAugment takes uint8 pixels, got float32"),
+        ([image.RandAugment()], noise(8, 9, 4), "only for grey or RGB, but the picture has 4 channels"),
+        ([image.Rotate(10, fill=256)], RGB, "fill must be from 0 to 255 for uint8"),
+        ([image.Resize(4)], noise(13, 64, 64), "channels seem to be first"),
         ([image.Normalize(0.5, 0.5)], RGB, "Put ToTensor before it"),
         ([image.Invert(), image.Normalize(0.5, 0.5)], RGB, "Put ToTensor before it"),
         ([image.Normalize((1, 2, 3), 1)], RGB / 255, "3 means, but the picture has 8 channels"),

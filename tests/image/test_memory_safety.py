@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from op_examples import EXAMPLES, assert_same, dull
+from examples import FOR_PICTURES
+from support.pictures import assert_same, dull
 
 import vicinal as vc
 from vicinal import image
@@ -22,12 +23,14 @@ def test_no_kernel_reads_outside_a_picture_or_writes_to_it(tmp_path):
     assert -run.returncode in (signal.SIGSEGV, signal.SIGBUS)  # from its own last read of the guard
 
 
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "Refurbish"])
+@pytest.mark.parametrize("name", [name for name in FOR_PICTURES if name != "Refurbish"])
 def test_no_row_of_a_loaders_batch_spills_into_another(name):
     # Enough rows for many chunks, whose threads fill neighbouring parts of one buffer in any order.
     stack = dull(3000, 5, 7, 3)
-    loader = vc.Loader(vc.Arrays(stack), EXAMPLES[name], batch_size=3000, shuffle=False, seed=0, threads=3)
-    assert_same(loader.peek().inputs, EXAMPLES[name].batch(stack, 0))
+    op = FOR_PICTURES[name]
+    op = vc.Compose([op, image.Resize((5, 7))]) if isinstance(op.batch(stack[:50], 0), list) else op
+    loader = vc.Loader(vc.Arrays(stack), op, batch_size=3000, shuffle=False, seed=0, threads=3)
+    assert_same(loader.peek().inputs, op.batch(stack, 0))
 
 
 def test_rows_more_than_two_gibibytes_apart(tmp_path):

@@ -7,9 +7,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from op_examples import dull, levels_apart
 from PIL import Image
 from scipy import stats
+from support.pictures import dull, levels_apart
 from torchvision.transforms import v2
 
 from vicinal import image

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from op_examples import assert_same, levels_apart, noise
 from PIL import Image
+from support.pictures import assert_same, levels_apart, noise
 from torchvision.transforms import v2
 
 from vicinal import image

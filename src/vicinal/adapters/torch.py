@@ -30,9 +30,11 @@ def checked_device(device: Any) -> Any:
 
 
 def move(value: Any, device: Any) -> Any:
-    """An array of numbers as a tensor on a device. Anything else comes back as it is."""
+    """An array of numbers, or those in a list, as tensors on a device. Anything else comes back as it is."""
     import torch
 
+    if isinstance(value, list) and value and isinstance(value[0], np.ndarray | list):
+        return [move(entry, device) for entry in value]
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "biufc":
         return value
     return torch.from_numpy(value.astype(value.dtype.newbyteorder("="), copy=False)).to(device)

@@ -20,6 +20,7 @@ class Container(Op):
     """An op that only arranges others."""
 
     must_lead: ClassVar[bool] = False  # only valid as a pipeline's first stage
+    keeps_positions = True  # the ops inside it answer for themselves
 
     @property
     def other_draws(self) -> Sequence[str]:
@@ -28,6 +29,10 @@ class Container(Op):
     @cached_property
     def is_random(self) -> bool:
         return super().is_random
+
+    @cached_property
+    def mixes(self) -> bool:
+        return super().mixes
 
     @cached_property
     def depth(self) -> int:
@@ -59,9 +64,9 @@ class Container(Op):
                 raise ValueError(f"{name}: {inner} must apply to every sample. Put it after the {name}.")
 
 
-def expand_in_turn(ops: Sequence[Op], keys: Keys) -> Iterator[tuple[Op, Keys]]:
+def unfold_in_turn(ops: Sequence[Op], keys: Keys) -> Iterator[tuple[Op, Keys]]:
     for position, op in enumerate(ops):
-        yield from op.expand(keys.at(position))
+        yield from op.unfold(keys.at(position))
 
 
 @dataclass(frozen=True)
@@ -81,8 +86,8 @@ class Compose(Container):
     def stages(self) -> Sequence[Op]:
         return tuple(stage for op in self.ops for stage in op.stages)
 
-    def expand(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
-        return expand_in_turn(self.stages, keys)
+    def unfold(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
+        return unfold_in_turn(self.stages, keys)
 
 
 @dataclass(frozen=True)
@@ -113,11 +118,11 @@ class OneOf(Container):
     def choices(self) -> Sequence[Choice]:
         return (Choice("op", tuple(self.weights or [1.0] * len(self.ops)), shared=True),)
 
-    def expand(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
+    def unfold(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
         chosen = self.choices[0].draw(keys)
         keys.note(self, choice=chosen)
         for position in np.unique(chosen).tolist():
-            yield from self.ops[position].expand(keys.take(np.flatnonzero(chosen == position)).at(position))
+            yield from self.ops[position].unfold(keys.take(np.flatnonzero(chosen == position)).at(position))
 
 
 @dataclass(frozen=True)
@@ -140,11 +145,11 @@ class RandomApply(Container):
     def choices(self) -> Sequence[Choice]:
         return (Choice.chance(self.p),)
 
-    def expand(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
+    def unfold(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
         applied = self.choices[0].draw(keys) == 1
         keys.note(self, applied=applied)
         if applied.any():
-            yield from expand_in_turn(self.ops, keys.take(np.flatnonzero(applied)))
+            yield from unfold_in_turn(self.ops, keys.take(np.flatnonzero(applied)))
 
 
 @dataclass(frozen=True)
@@ -161,8 +166,8 @@ class Sharing(Container):
     def children(self) -> Sequence[Op]:
         return (self.op,)
 
-    def expand(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
-        return self.op.expand(replace(keys, sharing=self.shares))
+    def unfold(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
+        return self.op.unfold(replace(keys, sharing=self.shares))
 
 
 class Shared(Sharing):

@@ -23,15 +23,19 @@ class Lambda(Op):
     """Call `fn(sample, rng)` on a copy of each sample, with a NumPy generator that is keyed like any other draw.
 
     With `batched=True`, `fn` gets a whole tiny-batch (a stack, or a list if shapes differ) and returns as many samples.
-    A loader calls `fn` from several threads at once.
+    A loader calls `fn` from several threads at once. It never sees masks, boxes, keypoints or spans, so with those it
+    is refused, unless `keeps_positions=True` says that it moves nothing.
     """
 
     fn: Callable[[Any, np.random.Generator], Any]
     batched: bool = False
+    keeps_positions: bool = False
     calls_users_code = True
+    why_not_moved = "If the function moves nothing, pass keeps_positions=True."
 
     def __post_init__(self) -> None:
         self._set(batched=checks.flag(self, "batched", self.batched))
+        self._set(keeps_positions=checks.flag(self, "keeps_positions", self.keeps_positions))
         try:
             with suppress(ValueError):  # some built-in functions have no signature
                 inspect.signature(self.fn).bind(None, None)

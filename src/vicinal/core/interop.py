@@ -19,7 +19,9 @@ def is_pillow_image(value: object) -> bool:
 
 
 def to_tensor(array: Any) -> Any:
-    return sys.modules["torch"].from_numpy(array) if isinstance(array, np.ndarray) else array
+    """An array of numbers as a tensor. Anything else comes back as it is."""
+    is_numbers = isinstance(array, np.ndarray) and array.dtype.kind in "biufc"
+    return sys.modules["torch"].from_numpy(array) if is_numbers else array
 
 
 def to_array(value: Any) -> Any:

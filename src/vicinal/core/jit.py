@@ -35,6 +35,13 @@ def inline(function: Function) -> Function:
     return _compile(function, forceinline=True, _nrt=False, no_cpython_wrapper=True)
 
 
+def address_of(function: Any, arguments: tuple[Any, ...]) -> int:
+    """Where a routine's code lies, for `simd.call`. Routines called that way compile only when needed."""
+    function.compile(numba.int64(*arguments))
+    compiled = function.overloads[arguments]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
 def _compile(function: Function, **options: bool) -> Function:
     # Numba notices a change only in the function's own file, so the name of its cache carries the rest.
     function.__qualname__ += "_" + _fingerprint(function.__module__)

@@ -5,6 +5,7 @@ in the pipeline and the parameter's name.
 """
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -41,6 +42,12 @@ def _fraction(word: np.uint64) -> float:
     return float(np.int64(word >> np.uint64(11))) * 2.0**-53
 
 
+@inline
+def fraction_at(key: int, counter: int) -> float:
+    """A number in [0, 1) from the stream of a key that `Keys.streams` gave."""
+    return _fraction(_word(key, counter))
+
+
 @quick
 def words(key: int, counters: Ints) -> Words:
     """The words at the given places in a stream."""
@@ -70,6 +77,47 @@ def _outcomes(keys: Words, salt: int, thresholds: Floats) -> Ints:
             reached, left = reached + half * (thresholds[reached + half - 1] <= fraction), left - half
         drawn[row] = reached
     return drawn
+
+
+@inline
+def _normal(key: Any, counter: int) -> float:
+    radius = math.sqrt(-2 * math.log(1 - _fraction(_word(key, counter))))
+    return radius * math.cos(2 * math.pi * _fraction(_word(key, counter + 1)))
+
+
+@quick
+def _normals(keys: Words, salt: int) -> Floats:
+    drawn = np.empty(len(keys))
+    for row in range(len(keys)):
+        drawn[row] = _normal(keys[row] ^ np.uint64(salt), 0)
+    return drawn
+
+
+@inline
+def _log_gamma(key: Any, alpha: float) -> float:
+    """By Marsaglia and Tsang's method, as a logarithm because a small alpha underflows."""
+    shape, counter = alpha + 2 / 3, 1
+    while True:
+        normal, uniform = _normal(key, counter), 1 - _fraction(_word(key, counter + 2))
+        cube, counter = (1 + normal / math.sqrt(9 * shape)) ** 3, counter + 3
+        if cube > 0 and math.log(uniform) < normal**2 / 2 + shape * (1 - cube + math.log(cube)):
+            return math.log(shape * cube) + math.log(1 - _fraction(_word(key, 0))) / alpha
+
+
+@quick
+def _dirichlet(keys: Words, salt: int, alpha: float, count: int) -> Floats:
+    shares = np.empty((len(keys), count))
+    for row in range(len(keys)):
+        largest, total = -math.inf, 0.0
+        for part in range(count):
+            shares[row, part] = _log_gamma(_word(keys[row] ^ np.uint64(salt), part), alpha)
+            largest = max(largest, shares[row, part])
+        for part in range(count):
+            shares[row, part] = math.exp(shares[row, part] - largest)
+            total += shares[row, part]
+        for part in range(count):
+            shares[row, part] /= total
+    return shares
 
 
 @kernel
@@ -107,6 +155,7 @@ class Keys:
     place: tuple[int, ...] = ()
     sharing: bool | None = None  # set by Shared and PerSample; overrides what an op asks for
     trace: list[list[Drawn]] | None = None  # for each row of the chunk, while explaining
+    chunk: Ints | None = None  # every row's sample, while explaining
 
     @classmethod
     def start(cls, seed: int, epoch: int, indices: Ints, groups: Ints | None = None) -> "Keys":
@@ -121,14 +170,13 @@ class Keys:
     def at(self, position: int) -> "Keys":
         """Keys for the op at a position inside the present one."""
         place = (*self.place, position)
-        return Keys(
-            self.seed, self.epoch, self.indices, self.rows, self.own, self.group, place, self.sharing, self.trace
-        )
+        arrays = self.indices, self.rows, self.own, self.group
+        return Keys(self.seed, self.epoch, *arrays, place, self.sharing, self.trace, self.chunk)
 
     def take(self, picks: Ints) -> "Keys":
         """The keys of some rows."""
         arrays = self.indices[picks], self.rows[picks], self.own[picks], self.group[picks]
-        return Keys(self.seed, self.epoch, *arrays, self.place, self.sharing, self.trace)
+        return Keys(self.seed, self.epoch, *arrays, self.place, self.sharing, self.trace, self.chunk)
 
     def words(self, shared: bool = False) -> Words:
         """The key that each row draws with: its tiny-batch's or its own."""
@@ -153,6 +201,22 @@ class Keys:
     def outcomes(self, name: str, thresholds: Floats, *, shared: bool = False) -> Ints:
         """For each row, the number of thresholds at or below a number in [0, 1)."""
         return _outcomes(self.words(shared), stream(self.place, name), thresholds)
+
+    def streams(self, name: str) -> Ints:
+        """For each row, the key of a stream, for `fraction_at` or `core.noise`. A float64 can hold it."""
+        return (self.uniform(name) * 2.0**53).astype(np.int64)
+
+    def normal(self, name: str, *, shared: bool = False) -> Floats:
+        """A standard normal number for each row."""
+        return _normals(self.words(shared), stream(self.place, name))
+
+    def dirichlet(self, name: str, alpha: float, count: int) -> Floats:
+        """Shares that add up to 1, of shape (rows, count). Of two, the first is Beta(alpha, alpha)."""
+        return _dirichlet(self.words(), stream(self.place, name), alpha, count)
+
+    def partners(self, rows: Ints) -> Ints:
+        """The samples in the source at some rows of the chunk."""
+        return rows if self.chunk is None else self.chunk[rows]
 
     def generator(self, row: int, *, shared: bool = False) -> np.random.Generator:
         """A NumPy generator for one row, for users' code."""

@@ -13,7 +13,8 @@ from vicinal.core.keys import Keys
 from vicinal.core.plan import EagerPlan, Plan, extend
 from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.seeds import resolve_seed
-from vicinal.core.sink import Fresh
+from vicinal.core.sink import Fresh, by_name
+from vicinal.core.targets import NAMES, Augmented, of_call, singular
 
 
 class Op:
@@ -22,27 +23,31 @@ class Op:
     __dataclass_fields__: ClassVar[dict[str, Any]]
     plan_type: ClassVar[type[Plan]] = EagerPlan
     changes_dtype: ClassVar[bool] = False
+    moves: ClassVar[tuple[str, ...]] = ()  # the targets, such as "masks", that it moves with their input
+    why_not_moved: ClassVar[str] = "Take it out. An op of your own that moves nothing can set keeps_positions = True."
 
-    def __call__(self, sample: Any, seed: int | None = None) -> Any:
-        """Augment one sample. Without a seed, each call draws afresh."""
-        result = self._run(Listed.of([sample]), seed)[0]
-        return to_tensor(result) if is_tensor(sample) else result
+    def __call__(self, sample: Any, seed: int | None = None, **targets: Any) -> Any:
+        """Augment one sample. Without a seed, each call draws afresh.
 
-    def batch(self, samples: Any, seed: int | None = None) -> Any:
+        With targets such as `mask=` or `boxes=`, the result is a tuple of the sample and those, in the order given.
+        Settings such as `sample_rate=` are keywords too.
+        """
+        return self._run(Listed.of([sample]), seed, targets, single=True)
+
+    def batch(self, samples: Any, seed: int | None = None, **targets: Any) -> Any:
         """Augment a stack or a list, each sample with its own draws.
 
-        The result is a stack, or a list if the results differ in shape or are not arrays.
+        The result is a stack, or a list if the results differ in shape or are not arrays. Targets are as for one
+        sample, with an entry for each: `masks=`, `labels=`, `boxes=` and so on.
         """
         if len(samples) == 0:
-            return samples[:0]
+            named = {name: rows for name, rows in targets.items() if name in NAMES}
+            return Augmented({"inputs": samples[:0], **named}) if named else samples[:0]
         if isinstance(samples, np.ndarray) or is_tensor(samples):
             given: Samples = Stacked(to_array(samples), np.arange(len(samples)), is_tensor(samples))
         else:
             given = Listed.of(samples)
-        results = self._run(given, seed)
-        if not given.tensors:
-            return results
-        return [to_tensor(result) for result in results] if isinstance(results, list) else to_tensor(results)
+        return self._run(given, seed, targets, single=False)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the op as JSON, for `vicinal.load`."""
@@ -77,23 +82,43 @@ class Op:
     def calls_users_code(self) -> bool:
         return any(child.calls_users_code for child in self.children)
 
+    @property
+    def keeps_positions(self) -> bool:
+        """Whether it leaves everything in a sample where it was, so that any target stays true."""
+        return False
+
+    @property
+    def mixes(self) -> bool:
+        """Whether a sample's result depends on the others in its batch."""
+        return any(child.mixes for child in self.children)
+
     def walk(self) -> Iterator["Op"]:
         """This op and every op inside it."""
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def expand(self, keys: Keys) -> Iterator[tuple["Op", Keys]]:
+    def unfold(self, keys: Keys) -> Iterator[tuple["Op", Keys]]:
         """The ops that do the work, in order, each with the keys of the rows that it applies to."""
         yield self, keys
 
-    def _run(self, samples: Samples, seed: int | None) -> Any:
+    def _run(self, samples: Samples, seed: int | None, targets: dict[str, Any], single: bool) -> Any:
         # An op that draws nothing leaves the user's generator as it was.
         seed = 0 if seed is None and not self.is_random else resolve_seed(self, seed)
-        keys = Keys.start(seed, 0, np.arange(len(samples)))
+        names = of_call(self, samples, targets, single) if targets else ()
+        if names and self.mixes:
+            from vicinal.core.mixing import soften_labels
+
+            soften_labels(self, samples)
         sink = Fresh()
-        extend(EagerPlan(samples), enumerate(self.stages), keys).write(sink)
-        return sink.output
+        extend(EagerPlan(samples), enumerate(self.stages), Keys.start(seed, 0, np.arange(len(samples)))).write(sink)
+        outputs = {path: _handed_out(rows, single, samples.tensors) for path, rows in sink.outputs().items()}
+        if not names and () in outputs:
+            return outputs[()]
+        named = by_name(outputs)
+        if not names:
+            return named["inputs"]
+        return Augmented({singular(name) if single else name: named.get(name) for name in ("inputs", *names)})
 
     def _set(self, **values: object) -> None:
         """Store checked arguments on a frozen dataclass."""
@@ -106,3 +131,11 @@ class Op:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         type(self).__init__(self, **state)
+
+
+def _handed_out(rows: Any, single: bool, tensors: bool) -> Any:
+    if single:
+        return to_tensor(rows[0]) if tensors else rows[0]
+    if not tensors:
+        return rows
+    return [to_tensor(row) for row in rows] if isinstance(rows, list) else to_tensor(rows)

@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Samples
 from vicinal.core.sink import Fresh, Sink
+from vicinal.core.targets import PLACED
 
 if TYPE_CHECKING:
     from vicinal.core.op import Op
@@ -15,8 +17,8 @@ if TYPE_CHECKING:
 class Plan(ABC):
     """The work still to be done on a chunk. Each modality has its own kind."""
 
-    @abstractmethod
-    def __init__(self, samples: Samples) -> None: ...
+    def __init__(self, samples: Samples) -> None:
+        self.samples = samples
 
     @abstractmethod
     def accepts(self, op: "Op", keys: Keys) -> bool:
@@ -28,38 +30,74 @@ class Plan(ABC):
 
     @abstractmethod
     def write(self, sink: Sink) -> None:
-        """Do the work."""
+        """Set `sink.settings`, write the inputs, and hand each target to `sink.keep` or `sink.part`."""
 
     def result(self) -> Samples:
         sink = Fresh()
         self.write(sink)
         return sink.samples()
 
+    def trunk(self) -> Samples:
+        """The result, for several plans to start from."""
+        return self.result()
+
+    def extended(self, stage: "Op", keys: Keys) -> "Plan":
+        """Draw for one stage of a pipeline. Returns the plan that is left to run."""
+        if self.samples.targets:
+            _check_targets_follow(stage, self.samples)
+        plan = self
+        for op, op_keys in stage.unfold(keys):
+            if not plan.accepts(op, op_keys):
+                plan = op.plan_type.after(plan)
+            plan.add(op, op_keys)
+        return plan
+
+    @classmethod
+    def after(cls, plan: "Plan") -> "Plan":
+        return cls(plan.result())
+
 
 class EagerPlan(Plan):
-    """For ops that run as Python, at once: each has `apply(samples, keys)`, which returns all the rows."""
+    """For ops that run as Python, at once: each has `apply(samples, keys)`, which returns all the rows.
 
-    def __init__(self, samples: Samples) -> None:
-        self._samples = samples
+    The targets and settings stay, unless the result has its own.
+    """
 
     def accepts(self, op: "Op", keys: Keys) -> bool:
         return op.plan_type is EagerPlan
 
     def add(self, op: Any, keys: Keys) -> None:
-        self._samples = op.apply(self._samples, keys)
+        given = self.samples
+        result = op.apply(given, keys)
+        result.targets = result.targets or given.targets
+        if given.settings and not result.settings:
+            # Users' code may have moved the axes.
+            stale = () if type(op).__module__.startswith("vicinal.") and not op.calls_users_code else ("planar",)
+            result.settings = {name: value for name, value in given.settings.items() if name not in stale}
+        self.samples = result
 
     def write(self, sink: Sink) -> None:
-        sink.put(self._samples)
+        sink.put(self.samples)
 
     def result(self) -> Samples:
-        return self._samples
+        return self.samples
+
+
+def begin(samples: Samples) -> Plan:
+    """The plan that can read these samples."""
+    return (samples.plan_type or EagerPlan)(samples)
 
 
 def extend(plan: Plan, stages: Iterable[tuple[int, "Op"]], keys: Keys) -> Plan:
     """Draw for the numbered stages of a pipeline. Returns the plan that is left to run."""
     for position, stage in stages:
-        for op, op_keys in stage.expand(keys.at(position)):
-            if not plan.accepts(op, op_keys):
-                plan = op.plan_type(plan.result())
-            plan.add(op, op_keys)
+        plan = plan.extended(stage, keys.at(position))
     return plan
+
+
+def _check_targets_follow(stage: "Op", samples: Samples) -> None:
+    """Every op of the stage, drawn or not, so that no run fails only now and then."""
+    for name in PLACED:
+        for op in stage.walk() if name in samples.targets else ():
+            if not (op.keeps_positions or name in op.moves):
+                raise RowError(f"{type(op).__name__} can't move {name} with their input. {op.why_not_moved}")

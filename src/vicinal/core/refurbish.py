@@ -7,9 +7,10 @@ import numpy as np
 
 from vicinal.core import checks
 from vicinal.core.arrays import Ints
-from vicinal.core.compose import Container, expand_in_turn
+from vicinal.core.compose import Container, unfold_in_turn
 from vicinal.core.keys import Keys, stream, words
 from vicinal.core.op import Op
+from vicinal.core.views import Views
 
 MAX_REUSE = 1_000_000
 
@@ -28,6 +29,8 @@ class Refurbish(Container):
     def __post_init__(self) -> None:
         self._set_ops(self.ops)
         self._set(reuse=checks.whole_number(self, "reuse", self.reuse, 1, MAX_REUSE))
+        if self.mixes or any(isinstance(op, Views) for op in self.walk()):
+            raise ValueError("Refurbish keeps one result for each sample alone. Put mixing ops and Views after it.")
 
     @property
     def children(self) -> Sequence[Op]:
@@ -49,5 +52,5 @@ class Refurbish(Container):
         keys.note(self, generation=generations)
         return replace(keys, own=own, group=own)
 
-    def expand(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
-        return expand_in_turn(self.ops, self.inner_keys(keys))
+    def unfold(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
+        return unfold_in_turn(self.ops, self.inner_keys(keys))

@@ -1,11 +1,13 @@
 """The samples of a chunk, wherever they lie."""
 
+import copy
 import ctypes
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from types import MappingProxyType
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +20,13 @@ class Samples(ABC):
     """Rows that a plan reads and never changes."""
 
     tensors = False  # they came as tensors, so images have their channels first
+    plan_type: Any = None  # the only kind of plan that can read them, if there is one
+    targets: Mapping[str, "Samples"] = MappingProxyType({})  # by the names in core.targets, with the same rows
+    settings: Mapping[str, Any] = MappingProxyType({})
+
+    def beside(self, targets: Mapping[str, "Samples"], settings: Mapping[str, Any]) -> Self:
+        self.targets, self.settings = targets, settings
+        return self
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -47,13 +56,13 @@ class Located(Samples):
 
     def copy_of(self, row: int) -> Array:
         assert self.strides is None
-        copy = np.empty(self.shapes[row], self.dtype)
-        ctypes.memmove(copy.ctypes.data, int(self.addresses[row]), copy.nbytes)
-        return copy
+        array = np.empty(self.shapes[row], self.dtype)
+        ctypes.memmove(array.ctypes.data, int(self.addresses[row]), array.nbytes)
+        return array
 
     def locate(self, dense: bool = False) -> "Located":
         assert self.strides is None
-        return self
+        return Located(self.addresses, self.shapes, None, self.dtype, self.owner, self.tensors)
 
 
 @dataclass
@@ -125,6 +134,17 @@ class Listed(Samples):
         in_order = all(array.flags.c_contiguous for array in arrays)
         strides = None if in_order else np.array([array.strides for array in arrays], np.int64)
         return Located(addresses, shapes, strides, first.dtype, arrays, self.tensors)
+
+
+class Loose(Listed):
+    """Entries that are handed out as a list and never stacked, such as each picture's boxes."""
+
+    def copy_of(self, row: int) -> Any:
+        item = self.items[row]
+        return item.copy() if isinstance(item, np.ndarray) else copy.deepcopy(item)
+
+    def locate(self, dense: bool = False) -> None:
+        return None
 
 
 def repeated(values: Sequence[int], rows: int) -> Ints:

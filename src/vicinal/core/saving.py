@@ -14,7 +14,8 @@ from vicinal.core.op import Op
 FORMAT = "vicinal.pipeline"
 VERSION = 1
 MAX_FILE_BYTES = 16 * 2**20
-_BUILT_IN = ("vicinal.core.refurbish", "vicinal.image")
+_CORE_OPS = ("core.refurbish", "core.mixup")
+_MODALITIES = ("image", "audio", "text")
 
 
 def save(op: Op, path: str | PathLike[str]) -> None:
@@ -50,11 +51,16 @@ def _read(document: Any) -> Op:
         raise ValueError(f"it has format version {version}, and this release reads {VERSION}. Upgrade vicinal.")
     if not isinstance(document.get("pipeline"), dict):
         raise ValueError('its "pipeline" is not an op')
-    for module in _BUILT_IN:
-        import_module(module)
-    known = {_name(kind): kind for kind in _subclasses(Op) if is_dataclass(kind) and _is_public(kind)}
-    pipeline: Op = _decode(document["pipeline"], known)
+    pipeline: Op = _decode(document["pipeline"], {})
     return pipeline
+
+
+def _ops_like(name: str) -> dict[str, type[Op]]:
+    """Every op that exists, once the package that a name points to is loaded."""
+    modality = name.partition(".")[0]
+    for module in (*_CORE_OPS, modality if modality in _MODALITIES else "image"):
+        import_module(f"vicinal.{module}")
+    return {_name(kind): kind for kind in _subclasses(Op) if is_dataclass(kind) and _is_public(kind)}
 
 
 def _subclasses(kind: type[Op]) -> Iterator[type[Op]]:
@@ -84,7 +90,11 @@ def _encode(value: Any, owner: str = "") -> Any:
         name = _name(type(value))
         if not is_dataclass(value) or any(field.name == "type" for field in fields(value)):
             raise ValueError(f'Cannot save {name}: an op must be a dataclass, with no field named "type"')
-        return {"type": name} | {field.name: _encode(getattr(value, field.name), name) for field in fields(value)}
+        # Keyword-only arguments are the seldom used ones, and would only clutter the file.
+        given = [
+            field.name for field in fields(value) if not field.kw_only or getattr(value, field.name) != field.default
+        ]
+        return {"type": name} | {key: _encode(getattr(value, key), name) for key in given}
     if isinstance(value, tuple | list):
         return [_encode(entry, owner) for entry in value]
     if value is None or isinstance(value, bool | int | float | str):
@@ -103,6 +113,8 @@ def _decode(value: Any, known: dict[str, type[Op]]) -> Any:
     if "type" not in value:
         raise ValueError(f'an op has no "type": {value!r:.200}')
     name = str(value["type"])
+    if name not in known:
+        known |= _ops_like(name)
     if name not in known:
         close = get_close_matches(name[:200], known, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else "If it is your own, import its module before loading."

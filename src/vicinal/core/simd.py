@@ -5,6 +5,7 @@ integer. The arithmetic and comparison operators work lane by lane, between two 
 a number, and wrap as the lane's type does.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -148,6 +149,55 @@ def store(typing: Any, address: Any, value: Any) -> Any:
 
 
 @_intrinsic
+def pointer(typing: Any, address: Any, kind: Any) -> Any:
+    """The numbers at an address, to be indexed. The compiler can vectorise a plain loop over them."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(kind.instance_type)(types.int64, kind), generate
+
+
+@_intrinsic
+def size_of(typing: Any, kind: Any) -> Any:
+    """A number type's bytes, as a constant."""
+    size = kind.instance_type.bitwidth // 8
+    return types.int64(kind), lambda context, builder, signature, args: ir.IntType(64)(size)
+
+
+@_intrinsic
+def is_float(typing: Any, kind: Any) -> Any:
+    floating = isinstance(kind.instance_type, types.Float)
+    return types.boolean(kind), lambda context, builder, signature, args: ir.IntType(1)(floating)
+
+
+@_intrinsic
+def range_of(typing: Any, kind: Any) -> Any:
+    """A number type's lowest and highest value, as floats."""
+    number = kind.instance_type
+    ends = (-math.inf, math.inf) if isinstance(number, types.Float) else (number.minval, number.maxval)
+    pair = types.UniTuple(types.float64, 2)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_tuple(builder, pair, [ir.DoubleType()(float(end)) for end in ends])
+
+    return pair(kind), generate
+
+
+@_intrinsic
+def call(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call the routine at an address from `jit.address_of` with a tuple of arguments. It returns an int64."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kinds = [types.unliteral(kind) for kind in arguments]
+        routine = _pointer(builder, args[0], context.call_conv.get_function_type(types.int64, kinds))
+        values = cgutils.unpack_tuple(builder, args[1])
+        return context.call_conv.call_function(builder, routine, types.int64, kinds, values)[1]
+
+    return types.int64(types.int64, arguments), generate
+
+
+@_intrinsic
 def copy_bytes(typing: Any, target: Any, source: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         cgutils.raw_memcpy(builder, *(_pointer(builder, arg, ir.IntType(8)) for arg in args[:2]), args[2], 1)
@@ -275,6 +325,56 @@ def narrow_halves(typing: Any, low: Any, high: Any) -> Any:
         return builder.trunc(builder.shuffle_vector(*args, _constant(lanes)), context.get_value_type(I16x16))
 
     return I16x16(I32x8, I32x8), generate
+
+
+@_intrinsic
+def square_root(typing: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "llvm.sqrt.v8f32", args[0].type, args)
+
+    return F32x8(F32x8), generate
+
+
+@_intrinsic
+def lane(typing: Any, value: Any, number: Any) -> Any:
+    return value.lane(value, types.int64), lambda context, builder, signature, args: builder.extract_element(*args)
+
+
+@_intrinsic
+def float_sum(typing: Any, value: Any) -> Any:
+    """Of an F32x8's lanes, always in the same order."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total = args[0]
+        for half in (4, 2, 1):
+            parts = (builder.shuffle_vector(total, total, _constant(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*parts)
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return types.float32(F32x8), generate
+
+
+@_intrinsic
+def half_bits(typing: Any, value: Any) -> Any:
+    """A float32 rounded to the nearest float16, as its bits. By hand, as not every CPU has the instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word, single = ir.IntType(32), ir.FloatType()
+        bits = builder.bitcast(args[0], word)
+        size, sign = builder.and_(bits, word(0x7FFFFFFF)), builder.and_(builder.lshr(bits, word(16)), word(0x8000))
+        # Adding 0.5 leaves a small number's rounded bits at the low end.
+        small = builder.bitcast(builder.fadd(builder.bitcast(size, single), single(0.5)), word)
+        odd = builder.and_(builder.lshr(size, word(13)), word(1))
+        half = builder.lshr(builder.add(builder.add(size, odd), word(0xFFF - (112 << 23))), word(13))
+        for comparison, limit, value in (
+            ("<", 113 << 23, builder.sub(small, word(126 << 23))),
+            (">=", 143 << 23, word(0x7C00)),
+            (">", 255 << 23, word(0x7E00)),
+        ):
+            half = builder.select(builder.icmp_unsigned(comparison, size, word(limit)), value, half)
+        return builder.trunc(builder.or_(half, sign), ir.IntType(16))
+
+    return types.uint16(types.float32), generate
 
 
 @_intrinsic

@@ -1,6 +1,8 @@
 """Where a plan's results go."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,20 @@ from vicinal.core.jit import kernel, quick, signed
 from vicinal.core.samples import Listed, Samples, Stacked, byte_count
 from vicinal.core.simd import SLACK, copy_bytes
 
-_buffers = Buffers(most_idle=2, largest=256 << 20)
+Path = tuple[int | str, ...]  # a view's number, if there are views, then a target's name, unless it is the inputs
+
+_buffers = Buffers(most_idle=4, largest=256 << 20)
 
 
 class Sink(ABC):
     """Takes the results of one chunk, through one call of `place` or `hold`."""
 
     has_slack = False  # SLACK bytes after each row are free for a kernel to spill into
+    settings: Mapping[str, Any] = MappingProxyType({})  # of the results; set before they are placed
+
+    @abstractmethod
+    def part(self, key: int | str) -> "Sink":
+        """Where a target goes, by its name, or a view, by its number."""
 
     @abstractmethod
     def place(self, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
@@ -28,13 +37,20 @@ class Sink(ABC):
         """Take results that are not arrays of numbers."""
 
     def put(self, samples: Samples) -> None:
-        """Take a copy of finished samples."""
+        """Take a copy of finished samples, with their targets."""
+        self.settings = samples.settings
         located = samples.locate(dense=True)
         if located is None:
             self.hold([samples.copy_of(row) for row in range(len(samples))])
         else:
             targets = self.place(located.shapes, located.dtype, located.tensors)
-            _copy_rows(targets, located.addresses, located.shapes.prod(axis=1) * located.dtype.itemsize)
+            copy_rows(targets, located.addresses, located.shapes.prod(axis=1) * located.dtype.itemsize)
+        for name, rows in samples.targets.items():
+            self.keep(name, rows)
+
+    def keep(self, name: str, rows: Samples) -> None:
+        """Take a finished target."""
+        self.part(name).put(rows)
 
 
 class Fresh(Sink):
@@ -43,6 +59,16 @@ class Fresh(Sink):
     has_slack = True
     output: Array | list[Any]
     tensors = False
+    _parts: Mapping[int | str, "Fresh | Samples"] = MappingProxyType({})
+
+    def part(self, key: int | str) -> "Fresh":
+        part = Fresh()
+        self._parts = {**self._parts, key: part}
+        return part
+
+    def keep(self, name: str, rows: Samples) -> None:
+        """As it is: the next plan may find more in it than its copies show."""
+        self._parts = {**self._parts, name: rows}
 
     def place(self, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
         self.tensors = tensors
@@ -57,8 +83,32 @@ class Fresh(Sink):
 
     def samples(self) -> Samples:
         if isinstance(self.output, list):
-            return Listed(self.output, self.tensors)
-        return Stacked(self.output, np.arange(len(self.output)), self.tensors)
+            samples: Samples = Listed(self.output, self.tensors)
+        else:
+            samples = Stacked(self.output, np.arange(len(self.output)), self.tensors)
+        targets = {str(name): part.samples() if isinstance(part, Fresh) else part for name, part in self._parts.items()}
+        return samples.beside(targets, self.settings)
+
+    def outputs(self) -> dict[Path, Any]:
+        found: dict[Path, Any] = {(): self.output} if hasattr(self, "output") else {}
+        for key, part in self._parts.items():
+            sink = part if isinstance(part, Fresh) else Fresh()
+            if not isinstance(part, Fresh):
+                sink.put(part)
+            found |= {(key, *path): output for path, output in sink.outputs().items()}
+        return found
+
+
+def by_name(outputs: Mapping[Path, Any]) -> dict[str, Any]:
+    """The "inputs" and each target. Where there are views, each is a list with an entry for every view."""
+    named: dict[str, Any] = {}
+    for path in sorted(outputs, key=lambda path: path[0] if path and isinstance(path[0], int) else -1):
+        name = path[-1] if path and isinstance(path[-1], str) else "inputs"
+        if path and isinstance(path[0], int):
+            named.setdefault(name, []).append(outputs[path])
+        else:
+            named[name] = outputs[path]
+    return named
 
 
 def _with_slack(shape: list[int], dtype: np.dtype[Any]) -> tuple[Array, Bytes]:
@@ -82,6 +132,6 @@ def first_misfit(shapes: Ints, shape: Ints) -> int:
 
 
 @kernel
-def _copy_rows(targets: Ints, sources: Ints, sizes: Ints) -> None:
+def copy_rows(targets: Ints, sources: Ints, sizes: Ints) -> None:
     for row in range(len(targets)):
         copy_bytes(targets[row], sources[row], sizes[row])

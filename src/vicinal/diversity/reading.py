@@ -1,4 +1,4 @@
-"""Finds the choices of a pipeline that count as its augmentation. The keys here follow each op's `expand`."""
+"""Finds the choices of a pipeline that count as its augmentation. The keys here follow each op's `unfold`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,5 +1,6 @@
-"""Image ops. They take uint8: arrays with channels last, tensors with channels first, or PIL images."""
+"""Image ops. They take arrays with channels last, tensors with channels first, or PIL images."""
 
+from vicinal.core.mixup import MixUp
 from vicinal.image.codec.reading import read
 from vicinal.image.ops.colour import (
     AutoContrast,
@@ -20,18 +21,25 @@ from vicinal.image.ops.colour import (
     Solarize,
 )
 from vicinal.image.ops.crop import CenterCrop, RandomCrop
+from vicinal.image.ops.detection import RandomIoUCrop, SanitizeBoundingBoxes
+from vicinal.image.ops.erasing import Cutout, RandomErasing
 from vicinal.image.ops.floats import Normalize, ToTensor
 from vicinal.image.ops.geometry import (
     RandomHorizontalFlip,
+    RandomRotate90,
     RandomVerticalFlip,
     Rotate,
     ShearX,
     ShearY,
     TranslateX,
     TranslateY,
+    Transpose,
 )
+from vicinal.image.ops.mixing import CutMix, Mosaic
+from vicinal.image.ops.padding import Letterbox, Pad, RandomZoomOut
 from vicinal.image.ops.policies import AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAugmentWide
-from vicinal.image.ops.resize import RandomResizedCrop, Resize
+from vicinal.image.ops.resize import RandomResize, RandomResizedCrop, RandomShortestSize, Resize, ScaleJitter
+from vicinal.image.ops.warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRotation
 
 __all__ = [
     "AutoAugment",
@@ -41,24 +49,42 @@ __all__ = [
     "CenterCrop",
     "Color",
     "Contrast",
+    "CutMix",
+    "Cutout",
+    "ElasticTransform",
     "Equalize",
     "Identity",
     "Invert",
+    "Letterbox",
+    "MixUp",
+    "Mosaic",
     "Normalize",
+    "Pad",
     "Posterize",
     "RandAugment",
     "RandomAdjustSharpness",
+    "RandomAffine",
     "RandomAutocontrast",
     "RandomCrop",
     "RandomEqualize",
+    "RandomErasing",
     "RandomHorizontalFlip",
     "RandomInvert",
+    "RandomIoUCrop",
+    "RandomPerspective",
     "RandomPosterize",
+    "RandomResize",
     "RandomResizedCrop",
+    "RandomRotate90",
+    "RandomRotation",
+    "RandomShortestSize",
     "RandomSolarize",
     "RandomVerticalFlip",
+    "RandomZoomOut",
     "Resize",
     "Rotate",
+    "SanitizeBoundingBoxes",
+    "ScaleJitter",
     "Sharpness",
     "ShearX",
     "ShearY",
@@ -66,6 +92,7 @@ __all__ = [
     "ToTensor",
     "TranslateX",
     "TranslateY",
+    "Transpose",
     "TrivialAugmentWide",
     "read",
 ]

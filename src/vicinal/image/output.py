@@ -1,7 +1,6 @@
 """The form in which pictures leave a plan."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ class Rescaling(Op):
 
     mean: Sequence[float]
     std: Sequence[float]
+    keeps_positions = True
 
     def rescale(self, planes: Array) -> Array:
         """For floats of shape (..., channels, height, width)."""
@@ -23,13 +23,15 @@ class Rescaling(Op):
 
 
 class Output(NamedTuple):
+    source: np.dtype[Any]  # what the kernels work in
+    dtype: np.dtype[Any]
     planar: bool  # channels first
-    dtype: np.dtype[Any] = np.dtype(np.uint8)
+    converts: bool = False  # to floats, with a whole-number type's highest level at 1
     rescaling: Rescaling | None = None
+    most_channels: int = 3
 
 
-@lru_cache(maxsize=64)
 def level_values(output: Output) -> Array:
-    """What each level of each channel becomes, of shape (3, 1, 256)."""
+    """What each level of each channel of uint8 becomes, of shape (3, 1, 256)."""
     values = np.tile((np.arange(256, dtype=np.float32) / np.float32(255)).astype(output.dtype), (3, 1, 1))
     return values if output.rescaling is None else output.rescaling.rescale(values)

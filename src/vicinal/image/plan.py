@@ -1,10 +1,12 @@
 """The plan for a chunk of images: the steps that its ops drew, run in one kernel call."""
 
-from typing import Any, NamedTuple
+import math
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from vicinal.core.arrays import Ints
+from vicinal.core.arrays import Floats, Ints
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
@@ -12,71 +14,115 @@ from vicinal.core.plan import Plan
 from vicinal.core.samples import Samples
 from vicinal.core.sink import Sink
 from vicinal.image import fusion, primitives
-from vicinal.image.backends.cpu.run import Backend
+from vicinal.image.layer import Layer
+from vicinal.image.masks import Masks
 from vicinal.image.output import Output, Rescaling
-from vicinal.image.pictures import Pictures, picture_table
+from vicinal.image.pictures import BYTE, Pictures
+from vicinal.image.points import CHECKED, Points
 
-_USUAL_PASSES = 5
-_CHANNELS_FIRST = np.array([fusion.CHANNELS, fusion.HEIGHT, fusion.WIDTH])
+_USUAL_PASSES = 6
 
 
-class Meta(NamedTuple):
-    """The size of each row's picture when an op gets it."""
+class Meta:
+    """What an op may know of its rows' pictures when it gets them."""
 
-    height: Ints
-    width: Ints
+    def __init__(self, states: Ints, rows: Ints, dtype: np.dtype[Any], points: Points | None) -> None:
+        self._states, self._rows, self.dtype, self.points = states, rows, dtype, points
+
+    @property
+    def height(self) -> Ints:
+        return self._states[:, fusion.HEIGHT][self._rows]
+
+    @property
+    def width(self) -> Ints:
+        return self._states[:, fusion.WIDTH][self._rows]
+
+    @property
+    def channels(self) -> Ints:
+        return self._states[:, fusion.CHANNELS][self._rows]
 
 
 class ImagePlan(Plan):
-    def __init__(self, samples: Samples) -> None:
-        self._samples = samples
-        self._output = Output(samples.tensors)
-        self._started = False
-        if isinstance(samples, Pictures):
-            self._start(samples.table, has_channel_axis=True)
+    _layer: Layer | None = None
+    _masks: Masks | None = None
+    _points: Points | None = None
+    _converted = _erased_floats = _has_ops = False
 
-    def _start(self, table: Ints, has_channel_axis: bool) -> None:
-        self._table, self._has_channel_axis, self._started = table, has_channel_axis, True
-        self._passes, self._states = fusion.start(table, _USUAL_PASSES)
-        self._most_passes = 0
+    def _start(self, user: str, guesses_layout: bool = False) -> Layer:
+        """Not before the first op is known, so that an error can name it."""
+        layer = self._layer = Layer(self.samples, user, guesses_layout)
+        self._output = Output(layer.dtype, layer.dtype, layer.planar)
+        self._passes, self._states = fusion.start(layer.table, _USUAL_PASSES)
+        self._most_passes, self._fills = 0, _range_of(layer.dtype)
+        self._is_everyday = layer.dtype == BYTE and layer.has_usual_channels and "planar" not in self.samples.settings
+        if targets := self.samples.targets:
+            if "masks" in targets:
+                self._masks = Masks(targets["masks"], layer.table)
+            if "boxes" in targets or "keypoints" in targets:
+                self._points = Points(self.samples, layer.table)
+        return layer
 
     def accepts(self, op: Op, keys: Keys) -> bool:
-        if self._output.dtype.itemsize == 1:
+        if not self._converted:
             return op.plan_type is ImagePlan
-        return isinstance(op, Rescaling) and self._output.rescaling is None and len(keys) == len(self._samples)
+        if isinstance(op, Rescaling):
+            return self._output.rescaling is None and not self._erased_floats and len(keys) == len(self.samples)
+        return op.plan_type is ImagePlan and getattr(op, "follows_floats", False)
 
     def add(self, op: Any, keys: Keys) -> None:
-        if not self._started:  # not before now, so that an error can name the op
-            located = self._located = self._samples.locate()
-            self._start(picture_table(located, op), located is not None and located.shapes.shape[1] == 3)
-        states = self._states
+        layer = self._layer or self._start(type(op).__name__, op.follows_floats)
+        self._has_ops = True
+        meta = Meta(self._states, keys.rows, self._output.dtype, self._points)
+        if not (self._is_everyday or self._converted):
+            op.check_pixels(meta, keys, "planar" in self.samples.settings)
         if op.changes_dtype or isinstance(op, Rescaling):
             keys.note(op)
-            self._output = op.convert(self._output, states[:, fusion.CHANNELS])
+            self._output, self._converted = op.convert(self._output, meta.channels), True
+            self._fills = (-math.inf, math.inf)
             return
-        for steps in op.lower(keys, Meta(*fusion.sizes_of(states, keys.rows))):
-            if self._most_passes == self._passes.shape[1]:
-                self._passes = np.concatenate([self._passes, self._passes], axis=1)
-            most, too_large = fusion.append(self._passes, states, steps, keys.rows)
-            self._most_passes = max(self._most_passes, most)
-            if too_large >= 0:
-                height, width = states[too_large, :2]
-                problem = f"{type(op).__name__} would make a picture of {width}x{height}"
-                raise RowError(
-                    f"{problem}, more than the limit of {primitives.MAX_PIXELS:,} pixels. Pass max_size.", too_large
-                )
+        for steps in op.lower(keys, meta):
+            if self._converted or layer.dtype == np.float16:
+                steps, self._erased_floats = steps.copy(), True
+                steps[:, primitives.IS_LATE] = 1
+            self._append(op, steps, keys.rows)
+
+    def _append(self, op: Op, steps: Floats, rows: Ints) -> None:
+        if self._most_passes + 2 > self._passes.shape[1]:  # the back end uses one more
+            self._passes = np.concatenate([self._passes, self._passes], axis=1)
+        if self._points is not None:
+            self._points.move(steps, rows, self._states)
+        most, fault, row = fusion.append(self._passes, self._states, steps, rows, *self._fills)
+        self._most_passes = max(self._most_passes, most)
+        if fault == fusion.TOO_LARGE:
+            height, width = self._states[row, :2]
+            problem = f"{type(op).__name__} would make a picture of {width}x{height}"
+            raise RowError(f"{problem}, more than the limit of {primitives.MAX_PIXELS:,} pixels. Pass max_size.", row)
+        if fault == fusion.BAD_FILL:
+            wanted = f"from {self._fills[0]:g} to {self._fills[1]:g} for {self._output.dtype} pixels"
+            raise RowError(f"{type(op).__name__}: fill must be {wanted}", row)
+
+    def trunk(self) -> Samples:
+        if self._has_ops or not isinstance(self.samples, Pictures):
+            return self.result()
+        for pictures in (self.samples, *self.samples.targets.values()):
+            if isinstance(pictures, Pictures):
+                pictures.load()
+        return self.samples
 
     def write(self, sink: Sink) -> None:
-        output, states = self._output, self._states
-        if output.dtype.itemsize == 1 and not self._has_channel_axis:
-            shapes = states[:, :2]
-        else:
-            shapes = states.take(_CHANNELS_FIRST, axis=1) if output.planar else states[:, :3]
-        regions = fusion.source_regions(self._passes, states, self._table)
-        runs = self._samples.fetch(regions) if isinstance(self._samples, Pictures) else [(0, len(states))]
-        backend = None
-        for start, stop in runs:
-            if backend is None:  # not before now, so that a damaged file never sets a batch's shape
-                targets = sink.place(shapes, output.dtype, self._samples.tensors)
-                backend = Backend(self._table, regions, self._passes, states, targets, output, sink.has_slack)
-            backend.run(start, stop)
+        layer, samples = self._layer or self._start("A source with targets"), self.samples
+        sink.settings = settings = {**samples.settings, "planar": True} if self._converted else samples.settings
+        if self._points is not None:
+            sink.settings = {**settings, "box_format": CHECKED}
+        layer.write(self._passes, self._states, self._output, sink)
+        if samples.targets:
+            for name, rows in {**samples.targets, **(self._points.targets() if self._points else {})}.items():
+                if name == "masks" and self._masks is not None:
+                    self._masks.write(self._passes, self._states, settings.get("mask_fill", 0), sink.part(name))
+                else:
+                    sink.keep(name, rows)
+
+
+@cache
+def _range_of(dtype: np.dtype[Any]) -> tuple[float, float]:
+    return (float(np.iinfo(dtype).min), float(np.iinfo(dtype).max)) if dtype.kind in "iu" else (-math.inf, math.inf)

@@ -1,7 +1,9 @@
 """Batches under construction. A chunk writes each sample straight into its row, whichever batches it spans."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,22 +12,54 @@ from vicinal.core.arrays import Array, Ints
 from vicinal.core.buffers import Buffers
 from vicinal.core.errors import RowError
 from vicinal.core.samples import byte_count
-from vicinal.core.sink import Sink, first_misfit
+from vicinal.core.sink import Path, Sink, by_name, first_misfit
 
 _NO_ARRAY = "not an array of numbers"
+
+
+@dataclass
+class _Part:
+    """A batch's inputs, or one of its targets. A row lies in `loose` or, if not, in `stack`."""
+
+    stack: Array | None = None
+    loose: dict[int, Any] = field(default_factory=dict)
+    holds_items: bool = False
+    is_signal: bool = False  # rows may differ in their last axis, which is time
+
+    def rows(self, rows: Ints) -> list[Any]:
+        return [self.loose[row] if row in self.loose else self.stack[row] for row in rows.tolist()]  # type: ignore[index]
 
 
 class Assembly:
     """Batch 0 starts at position `start` of the epoch's order."""
 
-    def __init__(self, start: int, batch_size: int, buffers: Buffers) -> None:
-        self._start, self._batch_size, self._buffers = start, batch_size, buffers
-        self._batches: dict[int, Array | list[Any]] = {}
+    def __init__(self, start: int, batch_size: int, buffers: Buffers, stacks: bool) -> None:
+        self._start, self._batch_size, self._buffers, self.stacks = start, batch_size, buffers, stacks
+        self._batches: defaultdict[int, defaultdict[Path, _Part]] = defaultdict(lambda: defaultdict(_Part))
         self._lock = threading.Lock()
 
-    def take(self, position: int) -> Array | list[Any]:
-        """The inputs of the batch that starts here, with a row for every position, written or not."""
-        return self._batches.pop((position - self._start) // self._batch_size, [])
+    def take(self, position: int, rows: Ints) -> dict[str, Any]:
+        """The inputs and the targets, by name, of the given rows of the batch that starts here."""
+        with self._lock:
+            parts: dict[Path, _Part] = self._batches.pop((position - self._start) // self._batch_size, {})
+        outputs: dict[Path, Any] = {}
+        for path, part in parts.items() if len(rows) else ():
+            if part.stack is not None and not part.loose:
+                outputs[path] = part.stack[: len(rows)] if rows[-1] < len(rows) else part.stack[rows]
+                lengths = np.full(len(rows), part.stack.shape[-1]) if part.is_signal else None
+            else:
+                items = part.rows(rows)
+                lengths = np.array([item.shape[-1] for item in items]) if part.is_signal else None
+                outputs[path] = self._padded(items, lengths) if lengths is not None and self.stacks else items
+            if lengths is not None and (*path, "lengths") not in parts:
+                outputs[*path, "lengths"] = lengths
+        return {name: output for name, output in by_name(outputs).items() if not name.startswith("_")}
+
+    def _padded(self, signals: list[Array], lengths: Ints) -> Array:
+        padded = np.empty((len(signals), *signals[0].shape[:-1], lengths.max()), signals[0].dtype)
+        for row, signal in zip(padded, signals, strict=True):
+            row[..., : signal.shape[-1]], row[..., signal.shape[-1] :] = signal, 0
+        return padded
 
     def spans(self, positions: Ints) -> Iterator[tuple[int, slice, Ints]]:
         """For each batch that rising positions fall in: its number, which of them do, and their rows in it."""
@@ -34,53 +68,78 @@ class Assembly:
         for start, stop in zip(starts, [*starts[1:], len(positions)], strict=True):
             yield numbers.item(start), slice(start, stop), rows[start:stop]
 
-    def inputs(self, number: int, kind: tuple[tuple[int, ...], np.dtype[Any]] | None) -> Any:
-        """A batch's inputs, made to fit the first sample that arrives: an array of its shape and dtype, or a list."""
+    def part(self, number: int, path: Path, kind: tuple[tuple[int, ...], np.dtype[Any]] | None) -> _Part:
+        """A part of a batch, made to fit the first sample that arrives: its shape and dtype, or None for an item."""
         with self._lock:
-            if number not in self._batches:
-                size = self._batch_size
-                self._batches[number] = self._empty((size, *kind[0]), kind[1]) if kind else [None] * size
-            return self._batches[number]
-
-    def _empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-        return np.ndarray(shape, dtype, self._buffers.take(byte_count(shape, dtype)))
+            part = self._batches[number][path]
+            if part.stack is None and not part.holds_items:
+                part.holds_items = kind is None
+                if kind is not None:
+                    shape = (self._batch_size, *kind[0])
+                    part.stack = np.ndarray(shape, kind[1], self._buffers.take(byte_count(shape, kind[1])))
+            return part
 
 
 class BatchRows(Sink):
     """The rows for some positions in the order."""
 
-    row_bytes = 0
+    def __init__(self, assembly: Assembly, positions: Ints, path: Path = ()) -> None:
+        self._assembly, self._positions, self._path = assembly, positions, path
+        self._row_bytes, self._parts = 0, list[BatchRows]()
 
-    def __init__(self, assembly: Assembly, positions: Ints) -> None:
-        self._assembly, self._positions = assembly, positions
+    @property
+    def all_row_bytes(self) -> int:
+        return self._row_bytes + sum(part.all_row_bytes for part in self._parts)
+
+    def part(self, key: int | str) -> Sink:
+        self._parts.append(BatchRows(self._assembly, self._positions, (*self._path, key)))
+        return self._parts[-1]
 
     def place(self, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
+        is_signal = "sample_rate" in self.settings and shapes.shape[1] > 0
+        self._row_bytes = byte_count(shapes[0].tolist(), dtype)
+        if not self._assembly.stacks and self._path[-1:] not in (("labels",), ("lengths",)):
+            arrays = [np.empty(shape, dtype) for shape in shapes.tolist()]
+            self.hold(arrays, is_signal)
+            return np.array([array.ctypes.data for array in arrays])
         addresses = np.empty(len(shapes), np.int64)
         for number, span, rows in self._assembly.spans(self._positions):
-            shape, misfit = tuple(shapes[span.start].tolist()), first_misfit(shapes[span], shapes[span.start])
-            if misfit >= 0:
-                raise _misfit(_kind(dtype, shapes[span][misfit].tolist()), _kind(dtype, shape), span.start + misfit)
-            inputs = self._assembly.inputs(number, (shape, dtype))
-            if isinstance(inputs, list) or inputs.dtype != dtype or inputs.shape[1:] != shape:
-                other = _NO_ARRAY if isinstance(inputs, list) else _kind(inputs.dtype, inputs.shape[1:])
-                raise _misfit(_kind(dtype, shape), other, span.start)
-            self.row_bytes = inputs.nbytes // len(inputs)
-            addresses[span] = rows * self.row_bytes + inputs.ctypes.data
+            mine = shapes[span]
+            shape, fixed = tuple(mine[0].tolist()), mine.shape[1] - is_signal
+            if (misfit := first_misfit(mine, mine[0, :fixed])) >= 0:
+                raise self._misfit(_kind(dtype, mine[misfit].tolist()), _kind(dtype, shape), span.start + misfit)
+            part = self._assembly.part(number, self._path, (shape, dtype))
+            stack, part.is_signal = part.stack, is_signal
+            if (
+                stack is None
+                or stack.dtype != dtype
+                or stack.ndim != len(shape) + 1
+                or stack.shape[1 : 1 + fixed] != shape[:fixed]
+            ):
+                other = _NO_ARRAY if stack is None else _kind(stack.dtype, stack.shape[1:])
+                raise self._misfit(_kind(dtype, shape), other, span.start)
+            addresses[span] = rows * (stack.nbytes // len(stack)) + stack.ctypes.data
+            for stray in np.flatnonzero(mine[:, -1] != stack.shape[-1]).tolist() if is_signal else ():
+                array = part.loose[rows.item(stray)] = np.empty(mine[stray], dtype)
+                addresses[span.start + stray] = array.ctypes.data
         return addresses
 
-    def hold(self, items: list[Any]) -> None:
+    def hold(self, items: list[Any], is_signal: bool = False) -> None:
         for number, span, rows in self._assembly.spans(self._positions):
-            inputs = self._assembly.inputs(number, None)
-            if not isinstance(inputs, list):
-                raise _misfit(_NO_ARRAY, _kind(inputs.dtype, inputs.shape[1:]), span.start)
-            for row, item in zip(rows.tolist(), items[span], strict=True):
-                inputs[row] = item
+            part = self._assembly.part(number, self._path, None)
+            if part.stack is not None:
+                raise self._misfit(_NO_ARRAY, _kind(part.stack.dtype, part.stack.shape[1:]), span.start)
+            part.is_signal = is_signal
+            part.loose.update(zip(rows.tolist(), items[span], strict=True))
+
+    def _misfit(self, kind: str, other: str, row: int) -> RowError:
+        if self._path and isinstance(self._path[-1], str):
+            return RowError(f"of the {self._path[-1]} in its batch, its own is {kind}, but another is {other}.", row)
+        way_out = (
+            "Give all samples one shape, with an op such as Resize((height, width)), CenterCrop or RandomResizedCrop,"
+        )
+        return RowError(f"it is {kind}, but another in its batch is {other}. {way_out} or pass stack=False.", row)
 
 
 def _kind(dtype: np.dtype[Any], shape: Sequence[int]) -> str:
     return f"{dtype} of shape {tuple(shape)}"
-
-
-def _misfit(kind: str, other: str, row: int) -> RowError:
-    way_out = "Give all samples one shape, with an op such as Resize((height, width)), CenterCrop or RandomResizedCrop."
-    return RowError(f"it is {kind}, but another in its batch is {other}. {way_out}", row)

@@ -42,6 +42,7 @@ class Epoch:
     batch_size: int
     threads: int
     skips: bool
+    stacks: bool
     layers: Layers
     buffers: Buffers
     pace: Pace
@@ -51,7 +52,7 @@ class Epoch:
 
     def batches(self) -> Generator[tuple[Batch, int], None, None]:
         """Each batch, and the position after it."""
-        self._assembly = Assembly(self.start, self.batch_size, self.buffers)
+        self._assembly = Assembly(self.start, self.batch_size, self.buffers, self.stacks)
         self._pending: deque[tuple[int, Pending[_Finished]]] = deque()
         self._submitted = ready = self.start - self.start % self.work.whole_groups
         self._workers = Workers(self.threads)
@@ -73,10 +74,15 @@ class Epoch:
 
     def _submit_beyond(self, position: int) -> None:
         ahead = max(_BATCHES_AHEAD * self.batch_size, 2 * self.threads * self.pace.size)
+        if self.work.mixing:
+            ahead = max(_BATCHES_AHEAD, self.threads + 1) * self.batch_size
         while self._submitted < min(position + ahead, self.stop):
-            if not self.pace.settled and len(self._pending) >= 2 * self.threads:
+            if self.work.mixing:
+                stop = min(self._submitted + self.batch_size, self.stop)
+            elif self.pace.settled or len(self._pending) < 2 * self.threads:
+                stop = self._submitted + self.pace.next_size(self.stop - self._submitted, self.threads)
+            else:
                 break
-            stop = self._submitted + self.pace.next_size(self.stop - self._submitted, self.threads)
             stop = min(stop + -stop % self.work.whole_groups, len(self.work.indices))
             task = partial(self._run, np.arange(self._submitted, stop), self._assembly)
             self._pending.append((stop, self._workers.submit(task)))
@@ -92,7 +98,9 @@ class Epoch:
         with self.layers.using(self.work.indices[positions]):
             failures = self.work.run(positions, job, write)
         job.enter("augment")
-        return _Finished(job, failures, (len(positions), perf_counter() - began, sinks[-1].row_bytes if sinks else 0))
+        return _Finished(
+            job, failures, (len(positions), perf_counter() - began, sinks[-1].all_row_bytes if sinks else 0)
+        )
 
     def _collect(self, finished: _Finished) -> None:
         self.pace.observe(*finished.cost)
@@ -102,20 +110,18 @@ class Epoch:
 
     def _batch(self, start: int, stop: int) -> Generator[tuple[Batch, int], None, None]:
         """The batch, unless none of it could be read."""
-        inputs, indices = self._assembly.take(start)[: stop - start], self.work.indices[start:stop].copy()
         failed = sorted(position for position in self._failures if start <= position < stop)
         for position in failed:
             failure = self._failures.pop(position)
             if not (self.skips and failure.is_unreadable):
                 raise failure.error()
             self.stats.skip(failure.sample, cause_in_words(failure.cause))
-        if len(failed) == len(indices):
+        rows = np.delete(np.arange(stop - start), np.array(failed) - start) if failed else np.arange(stop - start)
+        parts, indices = self._assembly.take(start, rows), self.work.indices[start + rows]
+        if len(rows) == 0:
             return
-        if failed:
-            rows = np.delete(np.arange(stop - start), np.array(failed) - start)
-            inputs, indices = [inputs[row] for row in rows] if isinstance(inputs, list) else inputs[rows], indices[rows]
         self.stats.add({"samples": len(indices), "batches": 1})
-        yield Batch(inputs, self._labels_of(indices), indices), stop
+        yield Batch(**{"labels": self._labels_of(indices), "indices": indices} | parts), stop
 
     def _labels_of(self, indices: Ints) -> Any:
         if self.work.source.labels is not None:

@@ -15,6 +15,7 @@ from vicinal.core.simd import SLACK
 from vicinal.image import pictures
 from vicinal.image.codec.file import ImageFile
 from vicinal.image.codec.reading import open_image
+from vicinal.image.plan import ImagePlan
 from vicinal.loading.cache.store import Store
 from vicinal.loading.job import Job
 
@@ -27,6 +28,9 @@ class Files(Protocol):
     def file_bytes(self, index: int) -> bytes: ...
 
     def stamps(self, indices: Ints) -> Ints: ...
+
+    def annotated(self, pictures: pictures.Pictures, keys: Keys, job: Job) -> Samples:
+        """The pictures with their targets."""
 
 
 @dataclass
@@ -42,7 +46,7 @@ class ImageFiles:
         return self.files.stamps(indices)
 
     def read(self, keys: Keys, job: Job) -> Samples:
-        return _Chunk(self, keys.indices, job)
+        return self.files.annotated(_Chunk(self, keys.indices, job), keys, job)
 
     def puts_off(self, index: int, file: ImageFile) -> bool:
         """Large JPEGs enter `decoded` over four epochs.
@@ -58,6 +62,8 @@ class ImageFiles:
 
 
 class _Chunk(pictures.Pictures):
+    plan_type = ImagePlan
+
     def __init__(self, reader: ImageFiles, indices: Ints, job: Job) -> None:
         self._decoded, self._index, self._indices, self._job = reader.decoded, reader.index, indices.tolist(), job
         self._puts_off = reader.puts_off
@@ -103,6 +109,21 @@ class _Chunk(pictures.Pictures):
             raise UnreadableError(self._causes)
         yield start, len(self)
 
+    def load(self) -> None:
+        scratch = _pixels.at_least(sum(3 * file.height * file.width for file in self._files.values()) + SLACK)
+        ended, self._alive = self._job.enter("decode"), []
+        for row, file in self._files.items():
+            try:
+                if not self._keep(row, file):
+                    self._alive.append(file.decode(scratch))
+                    self.table[row], scratch = file.table_row(self._alive[-1]), scratch[3 * file.height * file.width :]
+            except ValueError as cause:
+                self._causes[self._indices[row]] = cause
+        self._job.enter(ended)
+        self._files = {}
+        if self._causes:
+            raise UnreadableError(self._causes)
+
     def _keep(self, row: int, file: ImageFile) -> bool:
         """Decode the whole picture into the cache, if there is room."""
         store, index = self._decoded, self._indices[row]
@@ -129,9 +150,3 @@ class _Chunk(pictures.Pictures):
                 self._index.changed = True
         self.table[row] = file.table_row(pixels, top, left)
         return pixels
-
-    def copy_of(self, row: int) -> Any:
-        raise TypeError("Files are read through an ImagePlan")
-
-    def locate(self, dense: bool = False) -> None:
-        raise TypeError("Files are read through an ImagePlan")

@@ -9,10 +9,8 @@ from typing import Any, Protocol
 from vicinal.core.arrays import Ints
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
-from vicinal.core.plan import EagerPlan, Plan, extend
+from vicinal.core.plan import Plan, begin
 from vicinal.core.samples import Samples
-from vicinal.image.pictures import Pictures
-from vicinal.image.plan import ImagePlan
 
 
 @dataclass
@@ -36,18 +34,20 @@ class Job:
     def plan(self, reader: "Reader", stages: Iterable[tuple[int, Op]], keys: Keys) -> Plan:
         """Read samples and draw for them."""
         self.enter("read")
-        samples = reader.read(keys, self)
-        plan: Plan = ImagePlan(samples) if isinstance(samples, Pictures) else EagerPlan(samples)
+        return self.draw(reader.read(keys, self), stages, keys)
+
+    def draw(self, samples: Samples, stages: Iterable[tuple[int, Op]], keys: Keys) -> Plan:
+        plan = begin(samples)
         for position, stage in stages:
             self.enter("augment" if stage.calls_users_code else "draw")
-            plan = extend(plan, [(position, stage)], keys)
+            plan = plan.extended(stage, keys.at(position))
         self.enter("augment")
         return plan
 
 
 class Reader(Protocol):
     def read(self, keys: Keys, job: Job) -> Samples:
-        """The samples at `keys.indices`. Raises UnreadableError, now or when their pixels are fetched."""
+        """The samples at `keys.indices`, with their targets. Raises UnreadableError, now or when they are fetched."""
 
     def stamps(self, indices: Ints) -> Ints:
         """For each sample, a number that changes when the sample does."""

@@ -44,6 +44,7 @@ class Loader:
     A sample's bytes depend only on `seed`, the epoch, the sample, and its tiny-batch if `group_size` is above 1.
     `device=None` gives NumPy arrays; "cpu" or "cuda" gives tensors. `cache` is "auto", "none", "index" or "decoded",
     and never changes a byte. `on_error="skip"` leaves unreadable samples out of their batches.
+    `stack=False` gives inputs and masks as lists, so that their sizes may differ.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Loader:
         cache_bytes: int | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
         on_error: str = "raise",
+        stack: bool = True,
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
@@ -77,10 +79,15 @@ class Loader:
         self.drop_last = checks.flag(self, "drop_last", drop_last)
         self.threads = machine.cores() if threads is None else checks.whole_number(self, "threads", threads, 1, 4096)
         self._skips = checks.option(self, "on_error", on_error, ("raise", "skip")) == "skip"
+        self._stacks = checks.flag(self, "stack", stack)
         self._settings = self._checked_settings(cache, cache_bytes, cache_dir)
         self._device = None if device is None else torch.checked_device(device)
         self.order = self._checked_order(shuffle, seed, group_size)
         self._seed_given = seed is not None
+        if self.pipeline.mixes and self.batch_size % self._whole_groups:
+            raise ValueError(
+                "Loader: with a mixing op and a batched Lambda, batch_size must be a multiple of group_size"
+            )
         self._layers: Layers | None = None
         self._explained: Work | None = None
         self._buffers, self._pace, self._stats = Buffers(_MOST_IDLE), Pace(self.batch_size), Stats()
@@ -173,8 +180,13 @@ class Loader:
     def _convert(self, batch: Batch) -> Batch:
         if self._device is None:
             return batch
-        inputs, labels = (torch.move(part, self._device) for part in batch)
-        return Batch(inputs, labels, torch.move(batch.indices, "cpu"))
+        labels = batch.labels if isinstance(batch.labels, list) else torch.move(batch.labels, self._device)
+        parts = {
+            name: torch.move(part, "cpu" if name in ("indices", "lengths") else self._device)
+            for name, part in vars(batch).items()
+            if name != "labels"
+        }
+        return Batch(labels=labels, **parts)
 
     def set_epoch(self, epoch: int) -> None:
         """Choose the next epoch. If a loaded state stopped within it, the place is kept."""
@@ -199,7 +211,7 @@ class Loader:
         work = self._explained
         if work is None or work.epoch != epoch or work.order is not self.order:
             work = self._explained = self._work(self.source, 0, epoch)
-        return work.explain(index)
+        return work.explain(index, self.batch_size)
 
     def stats(self) -> dict[str, Any]:
         """Counts, seconds for each stage summed over the threads, and the caches, since the loader was made."""
@@ -248,7 +260,10 @@ class Loader:
 
     def _work(self, reader: Reader, stages_done: int, epoch: int) -> Work:
         stages = list(enumerate(self.pipeline.stages))[stages_done:]
-        return Work(self.source, reader, stages, self.order, epoch, self.order.indices(epoch), self._whole_groups)
+        mixing = self.pipeline if self.pipeline.mixes else None
+        return Work(
+            self.source, reader, stages, self.order, epoch, self.order.indices(epoch), self._whole_groups, mixing
+        )
 
     def _epoch(self, number: int, start: int, stats: Stats) -> Epoch:
         if len(self.source) != self.order.samples:
@@ -268,6 +283,7 @@ class Loader:
             batch_size,
             self.threads,
             self._skips,
+            self._stacks,
             layers,
             self._buffers,
             self._pace,

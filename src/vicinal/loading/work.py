@@ -9,8 +9,10 @@ import numpy as np
 from vicinal.core.arrays import Ints
 from vicinal.core.errors import DecodeError, MixedRowsError, RowError, SampleError, UnreadableError, cause_in_words
 from vicinal.core.keys import Drawn, Keys
+from vicinal.core.mixing import soften_labels
 from vicinal.core.op import Op
 from vicinal.core.plan import Plan
+from vicinal.core.targets import rows_of
 from vicinal.loading.job import Job, Reader
 from vicinal.loading.order import Order
 from vicinal.loading.sources.base import Source
@@ -46,6 +48,7 @@ class Work:
     epoch: int
     indices: Ints  # the whole epoch's
     whole_groups: int  # chunks start and end at multiples of this
+    mixing: Op | None  # the pipeline, if it mixes a batch's samples. Each chunk is then one batch
 
     def run(
         self, positions: Ints, job: Job, finish: Callable[[Plan, Keys, Ints], None], traced: bool = False
@@ -58,14 +61,15 @@ class Work:
         failures: dict[int, Failure] = {}
         while len(positions):
             keys = self.order.keys(self.epoch, self.indices[positions], positions)
-            keys.trace = [[] for _ in positions] if traced else None
+            if traced:
+                keys.trace, keys.chunk = [[] for _ in positions], keys.indices
             try:
-                finish(job.plan(self.reader, self.stages, keys), keys, positions)
+                finish(self._plan(keys, job), keys, positions)
                 break
             except UnreadableError as error:
                 found = self._unreadable(positions, error.causes)
             except RowError as error:
-                if isinstance(error, MixedRowsError) and (halves := self._halves(positions)):
+                if isinstance(error, MixedRowsError) and not self.mixing and (halves := self._halves(positions)):
                     early, late = (self.run(half, job, finish, traced) for half in halves)
                     return failures | early | late
                 # A damaged file's header can upset an op or a batch before its pixels are looked at.
@@ -75,15 +79,27 @@ class Work:
             positions = positions[~np.isin(positions, list(found))]
         return failures
 
-    def explain(self, index: int) -> list[Drawn]:
-        position = int(np.argmax(self.indices == index))
-        first = position - position % self.whole_groups
+    def _plan(self, keys: Keys, job: Job) -> Plan:
+        if self.mixing is None:
+            return job.plan(self.reader, self.stages, keys)
+        job.enter("read")
+        samples, indices = self.reader.read(keys, job), keys.indices
+        if self.source.labels is not None:
+            samples.targets = {**samples.targets, "labels": rows_of("labels", self.source.labels, indices)}
+        elif any(label is not None for label in job.labels.values()):
+            samples.targets = {**samples.targets, "labels": rows_of("labels", job.labels, indices)}
+        soften_labels(self.mixing, samples)
+        return job.draw(samples, self.stages, keys)
+
+    def explain(self, index: int, batch_size: int) -> list[Drawn]:
+        position, together = int(np.argmax(self.indices == index)), batch_size if self.mixing else self.whole_groups
+        first = position - position % together
         traces: dict[int, list[Drawn]] = {}
 
         def record(plan: Plan, keys: Keys, positions: Ints) -> None:
             traces.update(zip(positions.tolist(), keys.trace or (), strict=True))
 
-        group = np.arange(first, min(first + self.whole_groups, len(self.indices)))
+        group = np.arange(first, min(first + together, len(self.indices)))
         failures = self.run(group, Job(), record, traced=True)
         if position in failures:
             raise failures[position].error()
@@ -96,7 +112,8 @@ class Work:
     def _refused(self, positions: Ints, error: RowError) -> dict[int, Failure]:
         culprit = positions.item(error.row)
         failure = Failure(self.source.name(self.indices.item(culprit)), error)
-        return dict.fromkeys(positions[positions >= culprit - culprit % self.whole_groups].tolist(), failure)
+        first = 0 if self.mixing else culprit - culprit % self.whole_groups
+        return dict.fromkeys(positions[positions >= first].tolist(), failure)
 
     def _halves(self, positions: Ints) -> tuple[Ints, Ints] | None:
         groups = positions // self.whole_groups

@@ -125,9 +125,9 @@ def test_it_comes_before_the_other_caches(train):
     assert layers(loader)["refurbish"]["samples"] == 70
 
 
-def test_outputs_that_are_not_arrays_are_refused():
-    with pytest.raises(vc.SampleError, match="only keep arrays"):
-        list(make(vc.Arrays(["a", "b"]), vc.Refurbish([], 2)))
+def test_outputs_that_are_neither_arrays_nor_texts_are_refused():
+    with pytest.raises(vc.SampleError, match="only keep texts, or arrays"):
+        list(make(vc.Arrays([{"a": 1}, {"b": 2}]), vc.Refurbish([], 2)))
 
 
 @pytest.mark.parametrize("reuse", [0, 1.5, None])

@@ -7,7 +7,7 @@ import numpy as np
 
 from vicinal.core.arrays import Floats
 from vicinal.image import primitives
-from vicinal.image.ops.base import ChanceOp, Span
+from vicinal.image.ops.base import AnyPixels, ChanceOp, Span
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class _Plain(ChanceOp):
     p: float = 1.0
 
 
-class Identity(_Plain):
+class Identity(AnyPixels, _Plain):
     """Change nothing."""
 
     def step(self, rows: int, values: None) -> Floats:

@@ -12,20 +12,13 @@ from vicinal.core.errors import RowError
 from vicinal.core.jit import quick
 from vicinal.core.keys import Keys
 from vicinal.image import primitives
-from vicinal.image.ops.base import Fill, ImageOp, Size, checked_fill, checked_size
+from vicinal.image.ops.base import AnyPixels, Fill, Filling, Size, checked_size
+from vicinal.image.ops.padding import checked_padding
 from vicinal.image.plan import Meta
-
-_BORDERS = {
-    "constant": primitives.CONSTANT,
-    "edge": primitives.EDGE,
-    "reflect": primitives.REFLECT,
-    "symmetric": primitives.SYMMETRIC,
-}
-_MAX_PADDING = 1_000_000
 
 
 @dataclass(frozen=True)
-class RandomCrop(ImageOp):
+class RandomCrop(AnyPixels, Filling):
     """Crop at a random place, after padding by one width, by (x, y) or by (left, top, right, bottom)."""
 
     size: Size
@@ -36,16 +29,11 @@ class RandomCrop(ImageOp):
     other_draws = ("the crop's place",)
 
     def __post_init__(self) -> None:
-        given = checks.listed(0 if self.padding is None else self.padding)
-        if len(given) not in (1, 2, 4):
-            checks.refuse(self, "padding", "1, 2 or 4 whole numbers", self.padding)
+        self._check_filling()
         self._set(
             size=checked_size(self, self.size),
-            padding=tuple(checks.whole_number(self, "padding", side, 0, _MAX_PADDING) for side in given)
-            * (4 // len(given)),
+            padding=checked_padding(self, self.padding),
             pad_if_needed=checks.flag(self, "pad_if_needed", self.pad_if_needed),
-            fill=checked_fill(self, self.fill),
-            padding_mode=checks.option(self, "padding_mode", self.padding_mode, _BORDERS),
         )
 
     def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
@@ -59,11 +47,7 @@ class RandomCrop(ImageOp):
             problem = f"RandomCrop of {width}x{height} is larger than the {given} picture with its padding"
             raise RowError(f"{problem}. Pass pad_if_needed=True, or put Resize before it.", int(keys.rows[row]))
         keys.note(self, top=top, left=left)
-        return (
-            primitives.window(
-                len(keys), top, left, height, width, _BORDERS[self.padding_mode], primitives.colour(self.fill)
-            ),
-        )
+        return (primitives.window(len(keys), top, left, height, width, self._outside),)
 
 
 @quick
@@ -80,20 +64,21 @@ def _places(draws: Floats, sides: Ints, size: int, before: int, after: int) -> t
 
 
 @dataclass(frozen=True)
-class CenterCrop(ImageOp):
+class CenterCrop(AnyPixels, Filling):
     """Crop the middle. A smaller picture is padded with black."""
 
     size: Size
     other_draws = ()
 
     def __post_init__(self) -> None:
+        self._check_filling()
         self._set(size=checked_size(self, self.size))
 
     def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
         height, width = self.size
         top, left = _centred(meta.height, height), _centred(meta.width, width)
         keys.note(self, top=top, left=left)
-        return (primitives.window(len(keys), top, left, height, width),)
+        return (primitives.window(len(keys), top, left, height, width, self._outside),)
 
 
 @quick

@@ -11,13 +11,13 @@ from vicinal.core.arrays import Ints
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Listed, Samples, Stacked
-from vicinal.image.ops.base import ImageOp
+from vicinal.image.ops.base import AnyPixels
 from vicinal.image.output import Output, Rescaling
 
 
 @dataclass(frozen=True)
-class ToTensor(ImageOp):
-    """Give floats in 0..1, channels first. `dtype` is "float32" or "float16"."""
+class ToTensor(AnyPixels):
+    """Give floats, channels first, with the highest level at 1. `dtype` is "float32" or "float16"."""
 
     dtype: Any = "float32"
     changes_dtype = True
@@ -28,7 +28,7 @@ class ToTensor(ImageOp):
         self._set(dtype=checks.option(self, "dtype", name, ("float32", "float16")))
 
     def convert(self, output: Output, channels: Ints) -> Output:
-        return Output(planar=True, dtype=np.dtype(self.dtype))
+        return Output(output.source, np.dtype(self.dtype), True, True, None, int(channels.max()))
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,10 @@ class Normalize(Rescaling):
 
     def convert(self, output: Output, channels: Ints) -> Output:
         """Right after `ToTensor`, both take one pass."""
-        row = int(channels.argmin())
-        self._check_channels(int(channels[row]), row)
+        given = max(len(self.mean), len(self.std))
+        if given > 1 and (channels != given).any():
+            row = int((channels != given).argmax())
+            self._check_channels(int(channels[row]), row)
         return output._replace(rescaling=self)
 
     def apply(self, samples: Samples, keys: Keys) -> Samples:

@@ -1,18 +1,21 @@
-"""Ops that move pixels and keep the size. Each takes a number or a (low, high) range, and a chance `p`."""
+"""Flips, turns and the warps of the policies. Each takes a number or a (low, high) range, and a chance `p`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
 from vicinal.core import checks
 from vicinal.core.arrays import Floats
+from vicinal.core.keys import Keys
 from vicinal.image import primitives
-from vicinal.image.ops.base import ChanceOp, Fill, Interpolation, Span, checked_fill, checked_interpolation, method
+from vicinal.image.ops.base import AnyPixels, ChanceOp, Chancy, Fill, Filling, Interpolation, Span, method
+from vicinal.image.plan import Meta
 
 
 @dataclass(frozen=True)
-class RandomHorizontalFlip(ChanceOp):
+class RandomHorizontalFlip(AnyPixels, ChanceOp):
     """Swap left and right, with chance `p`."""
 
     p: float = 0.5
@@ -22,7 +25,7 @@ class RandomHorizontalFlip(ChanceOp):
 
 
 @dataclass(frozen=True)
-class RandomVerticalFlip(ChanceOp):
+class RandomVerticalFlip(AnyPixels, ChanceOp):
     """Swap top and bottom, with chance `p`."""
 
     p: float = 0.5
@@ -31,13 +34,63 @@ class RandomVerticalFlip(ChanceOp):
         return primitives.step(rows, primitives.FLIP_Y)
 
 
-class Warping(ChanceOp):
-    def __post_init__(self: Any) -> None:
+@dataclass(frozen=True)
+class Transpose(AnyPixels, ChanceOp):
+    """Swap rows and columns, with chance `p`."""
+
+    p: float = 0.5
+
+    def step(self, rows: int, values: None) -> Floats:
+        return primitives.transpose(rows)
+
+
+_NOTHING = primitives.step(1, primitives.NOTHING)
+# The two steps of 0 to 3 quarter turns.
+_QUARTER_TURNS = (
+    np.concatenate(
+        [_NOTHING, primitives.transpose(1, 0, 1), primitives.step(1, primitives.FLIP_Y), primitives.transpose(1, 1, 0)]
+    ),
+    np.concatenate([_NOTHING, _NOTHING, primitives.step(1, primitives.FLIP_X), _NOTHING]),
+)
+
+
+@dataclass(frozen=True)
+class RandomRotate90(AnyPixels, Chancy):
+    """Turn anticlockwise by a whole number of quarter `turns`. An odd number swaps the sides."""
+
+    turns: int | Sequence[int] = (0, 3)
+    p: float = 1.0
+
+    def __post_init__(self) -> None:
+        self._check_chance()
+        self._set(turns=checks.span(self, "turns", self.turns, checks.whole_number, -4, 4))
+
+    @property
+    def other_draws(self: Any) -> Sequence[str]:
+        return ("turns",) * (self.turns[0] < self.turns[1])
+
+    def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        turns = keys.integers("turns", *self.turns)
+        steps = [table.take(turns, axis=0, mode="wrap") for table in _QUARTER_TURNS]
+        return self.by_chance(keys, steps, turns=turns)
+
+
+def cosine_and_sine(degrees: Any) -> tuple[Any, Any]:
+    """Rounded, which makes quarter turns exact."""
+    radians = np.radians(degrees)
+    return np.rint(np.cos(radians) * 1e15) / 1e15, np.rint(np.sin(radians) * 1e15) / 1e15
+
+
+@dataclass(frozen=True)
+class Warping(AnyPixels, Filling, ChanceOp):
+    padding_mode: str = field(default="constant", kw_only=True)
+
+    def __post_init__(self) -> None:
         super().__post_init__()
-        self._set(interpolation=checked_interpolation(self, self.interpolation), fill=checked_fill(self, self.fill))
+        self._check_filling()
 
     def _warp(self: Any, rows: int, **geometry: Any) -> Floats:
-        return primitives.warp(rows, method(self.interpolation), primitives.colour(self.fill), **geometry)
+        return primitives.warp(rows, method(self.interpolation), self._outside, **geometry)
 
 
 @dataclass(frozen=True)
@@ -52,8 +105,7 @@ class Rotate(Warping):
     limits = (-3600, 3600)
 
     def step(self, rows: int, values: Any) -> Floats:
-        # Rounding makes quarter turns exact.
-        cos, sin = (np.rint(wave(np.radians(values)) * 1e15) / 1e15 for wave in (np.cos, np.sin))
+        cos, sin = cosine_and_sine(values)
         return self._warp(rows, matrix=(cos, -sin, sin, cos), centre=(0.5, 0.5))
 
 

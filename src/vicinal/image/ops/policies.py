@@ -20,7 +20,7 @@ from vicinal.core.jit import quick
 from vicinal.core.keys import Drawn, Keys
 from vicinal.image.ops import colour, geometry
 from vicinal.image.ops.autoaugment_tables import SUB_POLICIES
-from vicinal.image.ops.base import ChanceOp, Fill, ImageOp, Interpolation, checked_fill, checked_interpolation
+from vicinal.image.ops.base import ChanceOp, Fill, Filling, Interpolation
 from vicinal.image.plan import Meta
 
 _PLAIN = ("Identity", "AutoContrast", "Equalize")
@@ -87,13 +87,8 @@ def _fixed_op(name: str, level: int, bins: int, sign: int, strongest: _Strongest
     return op
 
 
-class _Policy(ImageOp):
-    interpolation: Interpolation
-    fill: Fill
+class _Policy(Filling):
     _strongest = _STANDARD
-
-    def _check_warping(self) -> None:
-        self._set(interpolation=checked_interpolation(self, self.interpolation), fill=checked_fill(self, self.fill))
 
     def _entries(self) -> tuple[Sequence[tuple[str, int]], int]:
         """Each op's name and magnitude, and the number of magnitudes."""
@@ -104,14 +99,21 @@ class _Policy(ImageOp):
         raise NotImplementedError
 
     @cached_property
-    def _table(self) -> tuple[Floats, list[str]]:
+    def _table(self: Any) -> tuple[Floats, list[str]]:
         """The step and the description of each entry, with a plus and then a minus sign."""
         entries, bins = self._entries()
         steps, descriptions = [], []
         for name, level in entries:
             for sign in (1, -1):
                 op = _fixed_op(
-                    name, level, bins, sign, self._strongest, interpolation=self.interpolation, fill=self.fill
+                    name,
+                    level,
+                    bins,
+                    sign,
+                    self._strongest,
+                    interpolation=self.interpolation,
+                    fill=self.fill,
+                    mask_fill=self.mask_fill,
                 )
                 value = getattr(op, op.drawn)[0] if op.drawn else None
                 steps.append(op.step(1, value))
@@ -151,7 +153,7 @@ class RandAugment(_Policy):
     other_draws = ("signs",)
 
     def __post_init__(self) -> None:
-        self._check_warping()
+        self._check_filling()
         bins = checks.whole_number(self, "num_magnitude_bins", self.num_magnitude_bins, 2, _MAX_BINS)
         self._set(
             num_ops=checks.whole_number(self, "num_ops", self.num_ops, 0, _MAX_OPS),
@@ -183,7 +185,7 @@ class TrivialAugmentWide(_Policy):
     _strongest = _WIDE
 
     def __post_init__(self) -> None:
-        self._check_warping()
+        self._check_filling()
         self._set(
             num_magnitude_bins=checks.whole_number(self, "num_magnitude_bins", self.num_magnitude_bins, 2, _MAX_BINS)
         )
@@ -217,7 +219,7 @@ class AutoAugment(_Policy):
     other_draws = ("signs", "whether each op of a pair runs")
 
     def __post_init__(self) -> None:
-        self._check_warping()
+        self._check_filling()
         self._set(policy=checks.option(self, "policy", self.policy, SUB_POLICIES))
 
     @cached_property

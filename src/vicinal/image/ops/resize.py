@@ -12,19 +12,24 @@ from vicinal.core.arrays import Floats, Ints
 from vicinal.core.jit import quick
 from vicinal.core.keys import Keys
 from vicinal.image import primitives
-from vicinal.image.ops.base import ImageOp, Interpolation, Size, checked_interpolation, checked_size, method
+from vicinal.image.ops.base import AnyPixels, Interpolation, Size, checked_interpolation, checked_size, method
 from vicinal.image.plan import Meta
 
 _TRIES = 10
+_MAX_SIDE = 1_000_000
 
 
-class _Resizing(ImageOp):
+class _Resizing(AnyPixels):
     interpolation: Interpolation
     antialias: bool | None
 
     def _check_method(self) -> None:
         antialias = self.antialias is None or checks.flag(self, "antialias", self.antialias)
         self._set(interpolation=checked_interpolation(self, self.interpolation), antialias=antialias)
+
+    def _resized(self, keys: Keys, height: Any, width: Any) -> Sequence[Floats]:
+        keys.note(self, height=height, width=width)
+        return (primitives.resample(len(keys), height, width, method(self.interpolation, self.antialias)),)
 
 
 @dataclass(frozen=True)
@@ -53,16 +58,19 @@ class Resize(_Resizing):
 
     def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
         size: Any = self.size
-        height, width = size if isinstance(size, tuple) else _keeping_shape(*meta, size or 0, self.max_size or 0)
-        keys.note(self, height=height, width=width)
-        return (primitives.resample(len(keys), height, width, method(self.interpolation, self.antialias)),)
+        height, width = (
+            size
+            if isinstance(size, tuple)
+            else _keeping_shape(meta.height, meta.width, np.full(len(keys), size or 0), self.max_size or 0)
+        )
+        return self._resized(keys, height, width)
 
 
 @quick
-def _keeping_shape(heights: Ints, widths: Ints, size: int, max_size: int) -> tuple[Ints, Ints]:
+def _keeping_shape(heights: Ints, widths: Ints, sizes: Ints, max_size: int) -> tuple[Ints, Ints]:
     """Either limit may be 0, for none."""
     new_heights, new_widths = np.empty(len(heights), np.int64), np.empty(len(heights), np.int64)
-    for row in range(len(heights)):
+    for row, size in enumerate(sizes):
         short, long = min(heights[row], widths[row]), max(heights[row], widths[row])
         if size:
             short, long = size, size * long // short
@@ -70,6 +78,92 @@ def _keeping_shape(heights: Ints, widths: Ints, size: int, max_size: int) -> tup
             short, long = max(max_size * short // long, 1), max_size
         new_heights[row], new_widths[row] = (long, short) if widths[row] <= heights[row] else (short, long)
     return new_heights, new_widths
+
+
+@dataclass(frozen=True)
+class RandomResize(_Resizing):
+    """Resize so that the shorter side is drawn from `min_size` up to, but not including, `max_size`."""
+
+    min_size: int
+    max_size: int
+    interpolation: Interpolation = "bilinear"
+    antialias: bool | None = True
+
+    def __post_init__(self) -> None:
+        self._check_method()
+        self._set(min_size=checks.whole_number(self, "min_size", self.min_size, 1, _MAX_SIDE))
+        self._set(max_size=checks.whole_number(self, "max_size", self.max_size, self.min_size + 1, _MAX_SIDE))
+
+    @property
+    def other_draws(self) -> Sequence[str]:
+        return ("the size",) * (self.max_size > self.min_size + 1)
+
+    def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        sizes = keys.integers("size", self.min_size, self.max_size - 1)
+        return self._resized(keys, *_keeping_shape(meta.height, meta.width, sizes, 0))
+
+
+class _Scaling(_Resizing):
+    def _scaled(self, keys: Keys, heights: Ints, widths: Ints, factors: Floats) -> Sequence[Floats]:
+        return self._resized(keys, *(np.maximum((sides * factors).astype(np.int64), 1) for sides in (heights, widths)))
+
+
+@dataclass(frozen=True)
+class RandomShortestSize(_Scaling):
+    """Resize so that the shorter side is one of `min_size`, and the longer at most `max_size`."""
+
+    min_size: int | Sequence[int]
+    max_size: int | None = None
+    interpolation: Interpolation = "bilinear"
+    antialias: bool | None = True
+
+    def __post_init__(self) -> None:
+        self._check_method()
+        sizes = tuple(
+            checks.whole_number(self, "min_size", size, 1, _MAX_SIDE) for size in checks.listed(self.min_size)
+        )
+        if not sizes:
+            checks.refuse(self, "min_size", "a side, or a list of sides", self.min_size)
+        self._set(min_size=sizes)
+        if self.max_size is not None:
+            self._set(max_size=checks.whole_number(self, "max_size", self.max_size, 1, _MAX_SIDE))
+
+    @property
+    def other_draws(self: Any) -> Sequence[str]:
+        return ("the size",) * (len(set(self.min_size)) > 1)
+
+    def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        height, width = meta.height, meta.width
+        factors = np.take(self.min_size, keys.integers("size", 0, len(self.min_size) - 1)) / np.minimum(height, width)
+        if self.max_size is not None:
+            factors = np.minimum(factors, self.max_size / np.maximum(height, width))
+        return self._scaled(keys, height, width, factors)
+
+
+@dataclass(frozen=True)
+class ScaleJitter(_Scaling):
+    """Resize to just fit in `target_size`, as (width, height), times a factor in `scale_range` (Ghiasi et al. 2021)."""
+
+    target_size: Size
+    scale_range: Sequence[float] = (0.1, 2.0)
+    interpolation: Interpolation = "bilinear"
+    antialias: bool | None = True
+
+    def __post_init__(self) -> None:
+        self._check_method()
+        self._set(
+            target_size=checked_size(self, self.target_size, "target_size"),
+            scale_range=checks.span(self, "scale_range", self.scale_range, checks.number, 1e-6, 1000),
+        )
+
+    @property
+    def other_draws(self) -> Sequence[str]:
+        return ("the scale",) * (self.scale_range[0] < self.scale_range[1])
+
+    def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        height, width = meta.height, meta.width
+        fitting = np.minimum(self.target_size[1] / height, self.target_size[0] / width)
+        return self._scaled(keys, height, width, fitting * keys.between("scale", *self.scale_range))
 
 
 @dataclass(frozen=True)

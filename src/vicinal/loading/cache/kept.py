@@ -1,6 +1,6 @@
 """Keeping the output of a pipeline's first stages: a Refurbish, or a run of ops that draw nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,15 +11,26 @@ from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
 from vicinal.core.refurbish import Refurbish
-from vicinal.core.samples import Located, Samples
+from vicinal.core.samples import Listed, Located, Loose, Samples, Stacked
 from vicinal.core.simd import SLACK
-from vicinal.core.sink import Sink
+from vicinal.core.sink import Fresh, Sink, copy_rows
 from vicinal.loading.cache.budget import Budget
 from vicinal.loading.cache.store import Store, aligned
 from vicinal.loading.job import Job, Reader
 
 _MAX_RANK = 4
-_CANNOT_KEEP = f"Refurbish can only keep arrays of numbers, all of one dtype and of one rank up to {_MAX_RANK}."
+_ARRAYS = ("inputs", "masks")  # lie in the store, one after the other. Other targets are small, and stay objects
+_CANNOT_KEEP = (
+    f"Refurbish can only keep texts, or arrays of numbers that have one dtype and one rank up to {_MAX_RANK}."
+)
+
+Kind = tuple[np.dtype[Any], int, bool]  # dtype, rank, and whether they came as tensors
+
+
+def kept_bytes(samples: Samples) -> int:
+    """Of the first sample."""
+    items = [part.copy_of(0) for part in (samples, samples.targets.get("masks")) if part is not None]
+    return sum(aligned(item.nbytes) for item in items if isinstance(item, np.ndarray))
 
 
 class Kept:
@@ -27,8 +38,10 @@ class Kept:
 
     def __init__(self, name: str, inner: Reader, stages: Sequence[Op], samples: int, budget: Budget) -> None:
         self.inner, self.stages = inner, stages
-        self.store = Store(name, samples, budget, details=_MAX_RANK)
-        self.kind: tuple[np.dtype[Any], int, bool] | None = None  # dtype, rank, and whether they came as tensors
+        self.store = Store(name, samples, budget, details=_MAX_RANK * len(_ARRAYS))
+        self.kinds: dict[str, Kind] = {}
+        self._settings: Mapping[str, Any] = {}
+        self._objects: dict[str, tuple[bool, dict[int, Any]]] = {}  # by name: whether they stack, and each by index
         self._labels: dict[int, Any] = {}  # of a source that only gives them when it is read
 
     def stamps(self, indices: Ints) -> Ints:
@@ -39,12 +52,10 @@ class Kept:
         if isinstance(self.stages[0], Refurbish):
             stamps = stamps + self.stages[0].generations(keys.seed, keys.epoch, indices)
         missing = store.missing(indices, stamps, job)
-        addresses, shapes = store.offsets[indices] + store.address, store.details[indices]
-        sink = _StoreSink(self, indices[missing])
+        addresses, shapes, sink = store.offsets[indices] + store.address, store.details[indices], None
         if len(missing):
-            missing_keys = replace(keys.take(missing), rows=np.arange(len(missing)))
             try:
-                job.plan(self.inner, enumerate(self.stages), missing_keys).write(sink)
+                sink = self._compute(replace(keys.take(missing), rows=np.arange(len(missing))), job)
             except RowError as error:
                 error.row = int(missing[error.row])
                 raise
@@ -55,9 +66,30 @@ class Kept:
             self._labels |= job.labels
         if self._labels:
             job.labels = {index: self._labels[index] for index in indices.tolist()}
-        assert self.kind is not None
-        dtype, rank, tensors = self.kind
-        return Located(addresses, shapes[:, :rank].copy(), None, dtype, (store, sink), tensors)
+        parts: dict[str, Samples] = {
+            name: (Listed if stacks else Loose)([objects[index] for index in indices.tolist()])
+            for name, (stacks, objects) in list(self._objects.items())
+        }
+        for number, name in enumerate(_ARRAYS):
+            if name in self.kinds:
+                dtype, rank, tensors = self.kinds[name]
+                own = shapes[:, number * _MAX_RANK :][:, :rank].copy()
+                parts[name] = Located(addresses, own, None, dtype, (store, sink), tensors)
+                addresses = addresses + aligned(own.prod(axis=1) * dtype.itemsize)
+        return parts.pop("inputs").beside(parts, self._settings)
+
+    def _compute(self, keys: Keys, job: Job) -> "_StoreSink":
+        plan, sink = job.plan(self.inner, enumerate(self.stages), keys), _StoreSink(self, keys.indices)
+        if "masks" in plan.samples.targets:
+            sink.take(plan.result())
+        else:
+            plan.write(sink)
+        self._settings = sink.settings
+        for name, rows in sink.objects.items():
+            rows = rows.samples() if isinstance(rows, Fresh) else rows
+            kept = self._objects.setdefault(name, (isinstance(rows, Stacked) or type(rows) is Listed, {}))[1]
+            kept.update((index, rows.copy_of(row)) for row, index in enumerate(keys.indices.tolist()))
+        return sink
 
 
 class _StoreSink(Sink):
@@ -65,22 +97,52 @@ class _StoreSink(Sink):
 
     def __init__(self, kept: Kept, indices: Ints) -> None:
         self._kept, self._indices = kept, indices
+        self.objects: dict[str, Samples | Fresh] = {}
+        self.shapes = np.zeros((len(indices), _MAX_RANK * len(_ARRAYS)), np.int64)
+
+    def part(self, key: int | str) -> Sink:
+        part = self.objects[str(key)] = Fresh()
+        return part
+
+    def keep(self, name: str, rows: Samples) -> None:
+        self.objects[name] = rows
 
     def place(self, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
-        kept, rank = self._kept, shapes.shape[1]
-        kept.kind = kept.kind or (dtype, rank, tensors)
-        if kept.kind != (dtype, rank, tensors) or rank > _MAX_RANK:
+        return self._make_room(self._describe("inputs", shapes, dtype, tensors))
+
+    def take(self, samples: Samples) -> None:
+        """Samples with masks, whose sizes must both be known before either has a place."""
+        self.settings = samples.settings
+        self.objects |= {name: rows for name, rows in samples.targets.items() if name != "masks"}
+        inputs, masks = samples.locate(dense=True), samples.targets["masks"].locate(dense=True)
+        if inputs is None or masks is None:
             raise RowError(_CANNOT_KEEP)
-        self.shapes = np.zeros((len(shapes), _MAX_RANK), np.int64)
-        self.shapes[:, :rank] = shapes
-        sizes = shapes.prod(axis=1) * dtype.itemsize
-        offsets = kept.store.make_room(self._indices, sizes)
-        self.stored, self.addresses = offsets >= 0, offsets + kept.store.address
+        sizes = self._describe("inputs", inputs.shapes, inputs.dtype, inputs.tensors)
+        mask_sizes = self._describe("masks", masks.shapes, masks.dtype, masks.tensors)
+        addresses = self._make_room(aligned(sizes) + mask_sizes)
+        copy_rows(addresses, inputs.addresses, sizes)
+        copy_rows(addresses + aligned(sizes), masks.addresses, mask_sizes)
+
+    def hold(self, items: list[Any]) -> None:
+        if "inputs" in self._kept.kinds or not all(isinstance(item, str) for item in items):
+            raise RowError(_CANNOT_KEEP)
+        self.objects["inputs"] = Listed(items)
+        self.addresses, self.stored = np.zeros(len(items), np.int64), np.full(len(items), self._kept.store.usable)
+
+    def _describe(self, name: str, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
+        """Returns each row's bytes."""
+        kind, first = (dtype, shapes.shape[1], tensors), _ARRAYS.index(name) * _MAX_RANK
+        if kind[1] > _MAX_RANK or self._kept.kinds.setdefault(name, kind) != kind:
+            raise RowError(_CANNOT_KEEP)
+        self.shapes[:, first : first + kind[1]] = shapes
+        return np.asarray(shapes.prod(axis=1) * dtype.itemsize)
+
+    def _make_room(self, sizes: Ints) -> Ints:
+        store = self._kept.store
+        offsets = store.make_room(self._indices, sizes)
+        self.stored, self.addresses = offsets >= 0, offsets + store.address
         if not self.stored.all():
             needed = aligned(sizes[~self.stored])
             self._overflow: Bytes = np.empty(needed.sum() + SLACK, np.uint8)
             self.addresses[~self.stored] = self._overflow.ctypes.data + needed.cumsum() - needed
         return self.addresses
-
-    def hold(self, items: list[Any]) -> None:
-        raise RowError(_CANNOT_KEEP)

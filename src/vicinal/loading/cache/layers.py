@@ -19,8 +19,8 @@ from vicinal.image.codec.jpeg import index as jpeg_index
 from vicinal.image.codec.reading import open_image
 from vicinal.loading.cache.budget import Budget
 from vicinal.loading.cache.index_file import IndexFile
-from vicinal.loading.cache.kept import Kept
-from vicinal.loading.cache.store import Store, aligned
+from vicinal.loading.cache.kept import Kept, kept_bytes
+from vicinal.loading.cache.store import Store
 from vicinal.loading.image_files import ImageFiles
 from vicinal.loading.job import Job, Reader
 from vicinal.loading.order import Order
@@ -54,7 +54,13 @@ class Layers:
         kept = None if order.refurbish is None else _refurbished(source, order, epoch, budget)
         if files is not None:
             estimate = _estimate(files)
-            if kept is None and settings.mode == "auto":
+            # A kept box would lose its outline, and so differ from one that is not kept.
+            if (
+                kept is None
+                and settings.mode == "auto"
+                and "boxes" not in source.target_names
+                and "keypoints" not in source.target_names
+            ):
                 kept = _fixed_output(files, stages, estimate, budget)
             self.reader = self._cached_files(files, estimate, settings, budget, kept)
         if kept is not None:
@@ -136,7 +142,7 @@ def _fixed_output(files: ImageFolder, stages: Sequence[Op], estimate: _Estimate,
     sizes = []
     for probe in estimate.probes[:, None] if fixed else ():
         with suppress(RowError, UnreadableError):  # the epoch reports it, when it gets there
-            sizes.append(Job().plan(files, enumerate(fixed), Keys.start(0, 0, probe)).result().copy_of(0).nbytes)
+            sizes.append(kept_bytes(Job().plan(files, enumerate(fixed), Keys.start(0, 0, probe)).result()))
     if not sizes or np.mean(sizes) * len(files) > max(estimate.decoded, budget.left):
         return None
     return Kept("fixed ops", files, fixed, len(files), budget)
@@ -151,7 +157,7 @@ def _refurbished(source: Source, order: Order, epoch: int, budget: Budget) -> Ke
     for index in order.indices(epoch)[:: max(len(source) // (4 * _PROBES), 1)].tolist():
         with suppress(RowError, UnreadableError):  # the epoch reports it, when it gets there
             output = kept.read(Keys.start(order.seed, epoch, np.array([index])), Job())
-            sizes.append(aligned(output.copy_of(0).nbytes))
+            sizes.append(kept_bytes(output))
         if len(sizes) == _PROBES and len(set(sizes)) == 1:
             break
     needed = int(np.mean(sizes or 0) * len(source))

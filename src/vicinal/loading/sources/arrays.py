@@ -10,14 +10,33 @@ from vicinal.core.errors import UnreadableError
 from vicinal.core.interop import is_pillow_image, is_tensor, to_array
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Listed, Samples, Stacked
+from vicinal.core.targets import checked_settings, checked_targets, rows_of
 from vicinal.loading.job import Job
-from vicinal.loading.sources.base import Source, unshared
+from vicinal.loading.sources.base import Source, unshared, with_targets
 
 
 class Arrays(Source):
-    """An array, a memory map or a tensor with one sample in each row, or a list of samples. Nothing is copied."""
+    """An array, a memory map or a tensor with one sample in each row, or a list of samples. Nothing is copied.
 
-    def __init__(self, inputs: Any, labels: Any = None) -> None:
+    The targets have an entry for each sample too. Audio needs its `sample_rate`.
+    """
+
+    def __init__(
+        self,
+        inputs: Any,
+        labels: Any = None,
+        masks: Any = None,
+        boxes: Any = None,
+        box_labels: Any = None,
+        keypoints: Any = None,
+        *,
+        spans: Any = None,
+        lengths: Any = None,
+        sample_rate: int | None = None,
+        mask_fill: float | None = None,
+        box_format: str | None = None,
+        keypoint_pairs: Sequence[Sequence[int]] | None = None,
+    ) -> None:
         self._tensors = is_tensor(inputs)
         if isinstance(inputs, Sequence) and not isinstance(inputs, str | bytes):
             self.inputs = inputs
@@ -29,14 +48,22 @@ class Arrays(Source):
             self.labels = np.asarray(to_array(labels))
             if self.labels.shape[:1] != (len(self),):
                 raise ValueError(f"Arrays: there are {len(self)} inputs, but the labels have shape {self.labels.shape}")
+        placed = {"masks": masks, "boxes": boxes, "box_labels": box_labels, "keypoints": keypoints, "spans": spans}
+        self._targets = checked_targets(self, {**placed, "lengths": lengths}, len(self))
+        self.target_names = tuple(self._targets)
+        settings = {"mask_fill": mask_fill, "box_format": box_format, "keypoint_pairs": keypoint_pairs}
+        self._settings = checked_settings(self, {"sample_rate": sample_rate, **settings})
 
     def __len__(self) -> int:
         return len(self.inputs)
 
     def read(self, keys: Keys, job: Job) -> Samples:
         if isinstance(self.inputs, np.ndarray) and self.inputs.dtype != object:
-            return Stacked(self.inputs, keys.indices, self._tensors)
-        return Listed.of([self._item(index) for index in keys.indices.tolist()])
+            samples: Samples = Stacked(self.inputs, keys.indices, self._tensors)
+        else:
+            samples = Listed.of([self._item(index) for index in keys.indices.tolist()])
+        targets = {name: rows_of(name, entries, keys.indices) for name, entries in self._targets.items()}
+        return with_targets(samples, targets, self._settings)
 
     def _item(self, index: int) -> Any:
         item = self.inputs[index]

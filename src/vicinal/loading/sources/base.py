@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from vicinal.core.arrays import Array, Ints
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Samples
+from vicinal.image.plan import ImagePlan
 from vicinal.loading.job import Job
 
 
 class Source(ABC):
     labels: Array | None = None  # if they are known before reading
+    target_names: tuple[str, ...] = ()  # of the targets that its samples come with
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -36,3 +39,10 @@ class Source(ABC):
 def unshared(value: Any) -> Any:
     """A copy of a container and all that it holds, which a user may then change. Anything else comes back as it is."""
     return copy.deepcopy(value) if isinstance(value, list | tuple | dict | set | bytearray) else value
+
+
+def with_targets(samples: Samples, targets: Mapping[str, Samples], settings: Mapping[str, Any]) -> Samples:
+    """Boxes and keypoints go through an image plan even if no op follows, which checks them and gives them one form."""
+    if "boxes" in targets or "keypoints" in targets:
+        samples.plan_type = ImagePlan
+    return samples.beside(targets, settings)

@@ -14,6 +14,7 @@ from vicinal.core.arrays import Ints
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Samples
 from vicinal.image.codec.reading import open_image, read
+from vicinal.image.pictures import Pictures
 from vicinal.loading.image_files import ImageFiles
 from vicinal.loading.job import Job
 from vicinal.loading.sources.base import Source
@@ -58,6 +59,9 @@ class ImageFolder(Source):
 
     def read(self, keys: Keys, job: Job) -> Samples:
         return ImageFiles(self).read(keys, job)
+
+    def annotated(self, pictures: Pictures, keys: Keys, job: Job) -> Samples:
+        return pictures
 
     def damaged(self, indices: Ints) -> dict[int, Exception]:
         causes: dict[int, Exception] = {}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
 from vicinal.core.simd import (
     F32x8,
@@ -27,6 +28,7 @@ from vicinal.core.simd import (
     upper_half,
     view,
 )
+from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.picture import Picture, load_pixels, runs, store_pixels
 
 
@@ -50,7 +52,7 @@ def _grey(pixels: Any, channels: int) -> Any:
 
 
 @routine
-def mean_grey(source: Picture) -> int:
+def _mean_grey(source: Picture) -> int:
     count, pixels = runs(source)
     total = 0
     for run in range(count):
@@ -67,8 +69,9 @@ def mean_grey(source: Picture) -> int:
 
 
 @routine
-def blend_with_level(source: Picture, level: int, factor: float, out: int) -> None:
+def blend_with_level(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
     count, pixels = runs(source)
+    level, factor = _mean_grey(source) if step[p.MODE] == p.MEAN_GREY else 0, step[p.FACTOR]
     size, base = pixels * source.channels, splat(level, I32x8)
     for run in range(count):
         for offset in range(0, size, 16):
@@ -76,13 +79,16 @@ def blend_with_level(source: Picture, level: int, factor: float, out: int) -> No
                 out + run * size + offset,
                 _blend_bytes(base, base, source.address + run * source.stride + offset, np.float32(factor)),
             )
+    return 0
 
 
 @routine
-def blend_with_grey(source: Picture, factor: float, out: int) -> None:
-    """For three channels."""
-    count, pixels = runs(source)
+def blend_with_grey(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    (count, pixels), factor = runs(source), step[p.FACTOR]
     for run in range(count):
+        if source.channels == 1:
+            copy_bytes(out + run * pixels, source.address + run * source.stride, pixels)
+            continue
         for x in range(0, pixels, 8):
             old = load_pixels(source.address + run * source.stride + 3 * x, 3)
             grey = _grey(old, 3)
@@ -90,6 +96,7 @@ def blend_with_grey(source: Picture, factor: float, out: int) -> None:
             store_pixels(
                 out + 3 * (run * pixels + x), 3, red | green << 8 | _blend(grey, old >> 16 & 255, factor) << 16
             )
+    return 0
 
 
 @inline
@@ -99,9 +106,9 @@ def _three_across(address: int, channels: int) -> Any:
 
 
 @routine
-def blend_with_smooth(source: Picture, factor: float, out: int) -> None:
+def blend_with_smooth(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
     """The smooth picture weighs a pixel 5 and its eight neighbours 1 each. The border stays as it is."""
-    channels, size = source.channels, source.width * source.channels
+    channels, size, factor = source.channels, source.width * source.channels, step[p.FACTOR]
     for y in range(source.height):
         row, target = source.address + y * source.stride, out + y * size
         if y == 0 or y == source.height - 1:
@@ -117,3 +124,4 @@ def blend_with_smooth(source: Picture, factor: float, out: int) -> None:
         for channel in range(channels):
             store(target + channel, load(row + channel, np.uint8))
             store(target + size - 1 - channel, load(row + size - 1 - channel, np.uint8))
+    return 0

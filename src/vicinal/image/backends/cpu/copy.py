@@ -1,78 +1,50 @@
 """Kernels that only move pixels."""
 
-import numpy as np
+from typing import Any
 
+from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
-from vicinal.core.simd import I32x8, U8x16, U8x32, copy_bytes, gather, lane_numbers, load, shuffler, store
+from vicinal.core.simd import SLACK, I32x8, U8x16, U8x32, copy_bytes, load, shuffler, splat, store
 from vicinal.image import primitives as p
-from vicinal.image.backends.cpu.picture import Picture, load_pixels, prefetch_row, runs, store_pixels
+from vicinal.image.backends.cpu.picture import (
+    Picture,
+    copy_pixel,
+    fill_of,
+    is_everyday,
+    load_pixels,
+    packed_fill,
+    pixel_bytes,
+    prefetch_row,
+    store_pixels,
+)
 
-_reverse_five_pixels = shuffler([(4 - byte // 3) * 3 + byte % 3 for byte in range(15)] + [15])
-_reverse_bytes = shuffler(range(15, -1, -1))
+_reverse_five_pixels = shuffler([(4 - byte // 3) * 3 + byte % 3 + 1 for byte in range(15)] + [0])
+_reverse_bytes = shuffler(range(31, -1, -1))
 
 
 @routine
-def copy_exactly(source: Picture, out: int) -> None:
-    """Unlike the other kernels, touches nothing past the end."""
-    count, pixels = runs(source)
-    size = pixels * source.channels
-    for run in range(count):
-        copy_bytes(out + run * size, source.address + run * source.stride, size)
-
-
-@routine
-def interleave(source: Picture, pixel_step: int, channel_step: int, out: int) -> None:
-    """Copy a picture with any steps between its pixels and channels. Reads nothing past the end."""
-    width, channels = source.width, source.channels
+def mirror(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    width, size = source.width, pixel_bytes(source)
     for y in range(source.height):
-        row, target, done = source.address + y * source.stride, out + y * width * channels, 0
-        if pixel_step == channels and (channel_step == 1 or channels == 1):
-            copy_bytes(target, row, width * channels)
-            continue
-        if channels == 3 and pixel_step == 1:
-            done = width & -8
-            for x in range(0, done, 8):
-                red, green = load_pixels(row + x, 1), load_pixels(row + x + channel_step, 1)
-                store_pixels(target + 3 * x, 3, red | green << 8 | load_pixels(row + x + 2 * channel_step, 1) << 16)
-        elif channels == 3 and channel_step == 1 and pixel_step == 4:
-            done = (width - 1) & -8
-            for x in range(0, done, 8):
-                store_pixels(target + 3 * x, 3, load(row + 4 * x, I32x8))
-        elif channels == 3 and channel_step == 1 and abs(pixel_step) < 2**27 and 0 < y < source.height - 1:
-            # A turned picture. Away from its edges, the fourth byte of each load is a neighbour's.
-            done = (width - 1) & -8 if abs(source.stride) == 3 or abs(pixel_step) == 3 else 0
-            _copy_pixel(target, row, 3, 1)
-            for x in range(1, done, 8):
-                store_pixels(target + 3 * x, 3, gather(row + x * pixel_step, lane_numbers() * pixel_step, I32x8))
-        for x in range(done, width):
-            _copy_pixel(target + x * channels, row + x * pixel_step, channels, channel_step)
-
-
-@inline
-def _copy_pixel(target: int, source: int, channels: int, channel_step: int) -> None:
-    store(target, load(source, np.uint8))
-    if channels == 3:
-        store(target + 1, load(source + channel_step, np.uint8))
-        store(target + 2, load(source + 2 * channel_step, np.uint8))
-
-
-@routine
-def mirror(source: Picture, out: int) -> None:
-    width, channels = source.width, source.channels
-    block = 5 if channels == 3 else 16
-    for y in range(source.height):
-        row, target, x = source.address + y * source.stride, out + y * width * channels, 0
+        end, target, x = source.address + y * source.stride + width * size, out + y * width * size, 0
         prefetch_row(source, y + 2)  # the CPU doesn't foresee reading that goes backwards in each row
-        while x + block <= width:
-            pixels = load(row + (width - block - x) * channels, U8x16)
-            store(
-                target + x * channels,
-                _reverse_five_pixels(pixels, pixels) if channels == 3 else _reverse_bytes(pixels, pixels),
-            )
-            x += block
+        while size == 3 and x + 20 < width:
+            for offset in (0, 15, 30, 45):
+                pixels = load(end - 3 * x - offset - 16, U8x16)
+                store(target + 3 * x + offset, _reverse_five_pixels(pixels, pixels))
+            x += 20
+        while size == 3 and x + 5 < width:
+            pixels = load(end - 3 * x - 16, U8x16)
+            store(target + 3 * x, _reverse_five_pixels(pixels, pixels))
+            x += 5
+        while size == 1 and x + 32 <= width:
+            levels = load(end - x - 32, U8x32)
+            store(target + x, _reverse_bytes(levels, levels))
+            x += 32
         while x < width:
-            _copy_pixel(target + x * channels, row + (width - 1 - x) * channels, channels, 1)
+            copy_pixel(target + x * size, end - (x + 1) * size, size)
             x += 1
+    return 0
 
 
 @inline
@@ -82,34 +54,108 @@ def _fold(position: int, size: int, border: int) -> int:
         return min(max(position, 0), size - 1)
     repeats_edge = int(border == p.SYMMETRIC)
     period = 2 * (size - 1 + repeats_edge)
-    position %= period
+    if not -size < position < period:
+        position %= period
+    position += period * (position < 0)
     return position if position < size else period - position - repeats_edge
 
 
 @inline
-def _pad(row: int, width: int, channels: int, border: int, fill: int, start: int, stop: int, target: int) -> None:
+def fill_line(like: Picture, step: Floats, kind: Any, count: int, out: int) -> None:
+    """`count` pixels of the step's fill."""
+    if is_everyday(like):
+        for x in range(0, count, 8):
+            store_pixels(out + x * like.channels, like.channels, splat(packed_fill(step), I32x8))
+        return
+    for x in range(count):
+        for channel in range(like.channels):
+            store(out + (x * like.channels + channel) * like.depth, kind(fill_of(step, channel, like.channels)))
+
+
+@inline
+def _copy_over(target: int, source: int, size: int) -> None:
+    for offset in range(0, size, 64):
+        store(target + offset, load(source + offset, U8x32))
+        store(target + offset + 32, load(source + offset + 32, U8x32))
+
+
+@inline
+def _pad(source: Picture, row: int, border: int, fill: int, start: int, stop: int, target: int) -> None:
+    size = pixel_bytes(source)
     if border == p.CONSTANT:
-        for x in range(0, stop - start, 8):
-            store_pixels(target + x * channels, channels, lane_numbers() * 0 + fill)
+        _copy_over(target, fill, (stop - start) * size)
     else:
         for x in range(start, stop):
-            _copy_pixel(target + (x - start) * channels, row + _fold(x, width, border) * channels, channels, 1)
+            copy_pixel(target + (x - start) * size, row + _fold(x, source.width, border) * size, size)
 
 
 @routine
-def window(source: Picture, top: int, left: int, height: int, width: int, border: int, fill: int, out: int) -> None:
-    channels, right = source.channels, left + width
+def window(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    top, left, width, border = int(step[p.TOP]), int(step[p.LEFT]), int(step[p.COLUMNS]), int(step[p.BORDER])
+    size, right = pixel_bytes(source), left + width
+    if width * size + SLACK > room:
+        return width * size + SLACK
+    fill_line(source, step, kind, width, work)
     start = min(max(left, 0), right)
     stop = max(min(right, source.width), start)
-    for y in range(top, top + height):
-        target = out + (y - top) * width * channels
+    for y in range(top, top + int(step[p.ROWS])):
+        target = out + (y - top) * width * size
         if not 0 <= y < source.height:
             if border == p.CONSTANT:
-                _pad(0, 0, channels, p.CONSTANT, fill, 0, width, target)
+                _copy_over(target, work, width * size)
                 continue
             y = _fold(y, source.height, border)
         row = source.address + y * source.stride
-        _pad(row, source.width, channels, border, fill, left, start, target)
-        for offset in range(0, (stop - start) * channels, 32):
-            store(target + (start - left) * channels + offset, load(row + start * channels + offset, U8x32))
-        _pad(row, source.width, channels, border, fill, stop, right, target + (stop - left) * channels)
+        _pad(source, row, border, work, left, start, target)
+        _copy_over(target + (start - left) * size, row + start * size, (stop - start) * size)
+        _pad(source, row, border, work, stop, right, target + (stop - left) * size)
+    return 0
+
+
+_low1, _high1 = shuffler([0, 8, 1, 9, 4, 12, 5, 13]), shuffler([2, 10, 3, 11, 6, 14, 7, 15])
+_low2, _high2 = shuffler([0, 1, 8, 9, 4, 5, 12, 13]), shuffler([2, 3, 10, 11, 6, 7, 14, 15])
+_low4, _high4 = shuffler([0, 1, 2, 3, 8, 9, 10, 11]), shuffler([4, 5, 6, 7, 12, 13, 14, 15])
+
+
+@inline
+def _four_turned(address: int, stride: int, channels: int) -> Any:
+    a, b = load_pixels(address, channels), load_pixels(address + stride, channels)
+    c, d = load_pixels(address + 2 * stride, channels), load_pixels(address + 3 * stride, channels)
+    a, b, c, d = _low1(a, b), _high1(a, b), _low1(c, d), _high1(c, d)
+    return _low2(a, c), _high2(a, c), _low2(b, d), _high2(b, d)
+
+
+@inline
+def _turn_block(address: int, stride: int, channels: int, target: int, line: int) -> None:
+    upper, lower = _four_turned(address, stride, channels), _four_turned(address + 4 * stride, stride, channels)
+    for row in range(4):
+        store_pixels(target + row * line, channels, _low4(upper[row], lower[row]))
+        store_pixels(target + (row + 4) * line, channels, _high4(upper[row], lower[row]))
+
+
+@routine
+def transpose(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    """Bands of the result are put together at `work`, where they may spill, from blocks of 8x8 pixels."""
+    height, width, size = source.height, source.width, pixel_bytes(source)
+    address, stride, band = source.address, source.stride, 64 if is_everyday(source) else 16
+    line = (height * size + 64 + 63) & -64 | 64
+    if (band + 8) * line > room:
+        return (band + 8) * line
+    if step[p.ROWS_REVERSED]:
+        address, stride = address + (height - 1) * stride, -stride
+    for left in range(0, width, band):
+        columns, blocked = min(band, width - left), height & -8 if is_everyday(source) else 0
+        for y in range(0, blocked, 8):
+            for x in range(0, columns, 8):
+                at, target = address + y * stride + (left + x) * size, work + x * line + y * size
+                if size == 3:
+                    _turn_block(at, stride, 3, target, line)
+                else:
+                    _turn_block(at, stride, size, target, line)
+        for y in range(blocked, height):
+            for x in range(columns):
+                copy_pixel(work + x * line + y * size, address + y * stride + (left + x) * size, size)
+        for x in range(columns):
+            row = width - 1 - left - x if step[p.COLUMNS_REVERSED] else left + x
+            copy_bytes(out + row * height * size, work + x * line, height * size)
+    return 0

@@ -1,23 +1,28 @@
 """Kernels that map each level to another, byte for byte as in Pillow."""
 
+from typing import Any
+
 import numpy as np
 
+from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
 from vicinal.core.simd import I32x8, U8x32, load, select, splat, store
+from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.picture import Picture, runs
 
 _TABLES = 3 * 256  # the work area starts with a table for each channel
-WORK_BYTES = _TABLES + 6 * 1024
 
 
 @routine
-def levels(source: Picture, mask: int, threshold: int, out: int) -> None:
+def levels(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    mask, threshold = int(step[p.MASK]), int(step[p.THRESHOLD])
     count, pixels = runs(source)
     size, flipped_bits = pixels * source.channels, 255 if threshold < 256 else 0
     for run in range(count):
         for offset in range(0, size, 32):
             old = load(source.address + run * source.stride + offset, U8x32)
             store(out + run * size + offset, select(old >= threshold, old ^ flipped_bits, old) & mask)
+    return 0
 
 
 @routine
@@ -35,7 +40,7 @@ def look_up(source: Picture, work: int, out: int) -> None:
 
 
 @routine
-def autocontrast_tables(source: Picture, work: int) -> None:
+def autocontrast(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
     count, pixels = runs(source)
     channels, size = source.channels, pixels * source.channels
     # The extremes at each of 96 places, a whole number of both pixels and vectors.
@@ -64,6 +69,8 @@ def autocontrast_tables(source: Picture, work: int) -> None:
                 work + 256 * channel + level,
                 np.uint8(min(max(np.int32(np.int32(level) * scale + shift), np.int32(0)), np.int32(255))),
             )
+    look_up(source, work, out)
+    return 0
 
 
 @inline
@@ -73,7 +80,7 @@ def _count(histogram: int, address: int) -> None:
 
 
 @routine
-def equalize_tables(source: Picture, work: int) -> None:
+def equalize(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
     count, pixels = runs(source)
     channels, size = source.channels, pixels * source.channels
     # Six histograms in turn, so that equal neighbours don't wait for each other's increment.
@@ -101,3 +108,5 @@ def equalize_tables(source: Picture, work: int) -> None:
             # The half keeps the product from falling just short of a whole quotient.
             store(work + 256 * channel + level, np.uint8(min(int((below + 0.5) * reciprocal), 255) if step else level))
             below += load(histogram + 4 * level, np.int32)
+    look_up(source, work, out)
+    return 0

@@ -1,8 +1,8 @@
-"""Separable, antialiased resizing, within one level of Pillow's.
+"""Separable, antialiased resizing of everyday pictures, within one level of Pillow's.
 
 Weighing whole rows vectorises well, and weighing neighbours within a row does not. So each band of 16 output rows is
-resized down its columns, transposed, resized down its columns again, and transposed back. Between the two, levels
-keep 7 bits of fraction.
+resized down its columns, transposed, resized down its columns again, and transposed back. Between the two, bilinear
+levels keep 7 bits of fraction.
 """
 
 from typing import Any
@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from vicinal.core.arrays import Floats
-from vicinal.core.jit import inline, routine, signed
+from vicinal.core.jit import inline, routine
 from vicinal.core.simd import (
     SLACK,
     I16x8,
     I16x16,
     I32x8,
     U8x16,
+    U16x16,
     cast,
     join,
     load,
@@ -32,11 +33,12 @@ from vicinal.core.simd import (
 )
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.picture import Picture
-from vicinal.image.fusion import support, taps
+from vicinal.image.backends.cpu.weights import pitch_of, weigh_axis
+from vicinal.image.fusion import support
 
 _BAND = 16
 _ROWS_AHEAD = 4  # a crop's rows are too short and far apart for the CPU to see them coming
-_ONE = 1 << 14  # the sum of a pixel's weights
+_WHOLE = 14  # the bits to drop for whole levels from whole levels
 
 
 def _zipper(run: int, high: bool) -> Any:
@@ -60,59 +62,8 @@ def _transpose(v: Any) -> Any:
 
 
 @inline
-def _pitch(source: int, resized: int, method: int) -> int:
-    """Bytes for one pixel's entry in a table of weights: first tap, number of taps, then 16-bit weights."""
-    return 8 + 4 * (min(int(support(source, resized, method)), source) + 2)
-
-
-@inline
 def _line_bytes(width: int, channels: int) -> int:
     return (2 * width * channels + SLACK + 63) & -64
-
-
-@inline
-def work_bytes(step: Floats, height: int, width: int, channels: int) -> int:
-    method, rows, columns = int(step[p.MODE]), int(step[p.ROWS]), int(step[p.COLUMNS])
-    pitch = _pitch(width, int(step[p.RESIZED_COLUMNS]), method)
-    tables = rows * _pitch(height, int(step[p.RESIZED_ROWS]), method) + columns * pitch
-    # The zero weights that pad an entry reach past the last column.
-    return tables + _BAND * (2 * _line_bytes(width, channels) + _line_bytes(columns, channels) + pitch * channels) + 64
-
-
-@routine
-def _weigh_axis(table: int, source: int, resized: int, first: int, count: int, method: int) -> tuple[int, int, int]:
-    """Fill the table for resized pixels `first` onwards. Returns the range of all taps, and the most for one pixel."""
-    pitch, scale, most = _pitch(source, resized, method), source / resized, 1
-    slope = 1 / support(source, resized, method)
-    nearest = scale / 2
-    if method == p.NEAREST:
-        for _ in range(first):  # Pillow adds the steps up, and its rounding decides ties
-            nearest += scale
-    stop = 0
-    for number in range(count):
-        entry = table + number * pitch
-        for offset in range(8, pitch, 4):
-            store(entry + offset, np.int32(0))
-        if method == p.NEAREST:
-            start = min(int(nearest), source - 1)
-            stop, nearest = start + 1, nearest + scale
-            store(entry + 8, np.int16(_ONE))
-        else:
-            start, stop = taps(first + number, source, resized, method)
-            centre, total = (first + number + 0.5) * scale - 0.5, 0.0
-            for tap in range(start, stop):
-                total += max(1 - abs(tap - centre) * slope, 0.0)
-            # Rounding the running sum makes the weights add up exactly, however many there are.
-            unit, running, given = _ONE / total, 0.0, 0
-            for tap in range(start, stop):
-                running += max(1 - abs(tap - centre) * slope, 0.0)
-                rounded = int(running * unit + 0.5)
-                store(entry + 8 + 2 * (tap - start), np.int16(rounded - given))
-                given = rounded
-        store(entry, np.int32(start))
-        store(entry + 4, np.int32(stop - start))
-        most = max(most, stop - start)
-    return signed(load(table, np.int32)), stop, most
 
 
 @inline
@@ -129,7 +80,8 @@ def _rounding(bits: int) -> Any:
 
 @inline
 def _rounded(sums: Any, bits: int) -> Any:
-    return narrow_halves(sums[0] >> bits, sums[1] >> bits)
+    levels = narrow_halves(sums[0] >> bits, sums[1] >> bits)
+    return min(max(levels, 0), 255) if bits == _WHOLE else levels
 
 
 @inline
@@ -143,10 +95,10 @@ def _levels(address: int) -> Any:
 
 
 @inline
-def _weigh_rows(address: int, stride: int, entry: int, size: int, line: int) -> None:
+def _weigh_rows(address: int, stride: int, entry: int, size: int, bits: int, line: int) -> None:
     count = load(entry + 4, np.int32)
     for offset in range(0, size, 48):
-        a = b = c = _rounding(7)
+        a = b = c = _rounding(bits)
         row = address + load(entry, np.int32) * stride + offset
         prefetch(row + (count + _ROWS_AHEAD) * stride)
         prefetch(row + (count + _ROWS_AHEAD + 1) * stride)
@@ -157,9 +109,11 @@ def _weigh_rows(address: int, stride: int, entry: int, size: int, line: int) -> 
             b = _weigh(b, _levels(row + 16), _levels(below + 16), weights)
             c = _weigh(c, _levels(row + 32), _levels(below + 32), weights)
             row += 2 * stride
-        store(line + 2 * offset, _rounded(a, 7))
-        store(line + 2 * offset + 32, _rounded(b, 7))
-        store(line + 2 * offset + 64, _rounded(c, 7))
+        for part, levels in ((0, _rounded(a, bits)), (16, _rounded(b, bits)), (32, _rounded(c, bits))):
+            if bits == _WHOLE:
+                store(line + offset + part, cast(levels, U8x16))
+            else:
+                store(line + 2 * (offset + part), levels)
 
 
 @inline
@@ -179,9 +133,9 @@ def _rows_to_columns(band: int, line: int, size: int, columns: int) -> None:
 
 
 @inline
-def _weigh_columns(columns: int, entry: int, count: int, channels: int, target: int) -> None:
+def _weigh_columns(columns: int, entry: int, count: int, channels: int, bits: int, target: int) -> None:
     at, step = columns + 32 * channels * load(entry, np.int32), 32 * channels
-    a = b = c = _rounding(21)
+    a = b = c = _rounding(bits)
     for tap in range(0, count, 2):
         weights = _weight_pair(entry, tap)
         a = _weigh(a, load(at, I16x16), load(at + step, I16x16), weights)
@@ -189,10 +143,10 @@ def _weigh_columns(columns: int, entry: int, count: int, channels: int, target: 
             b = _weigh(b, load(at + 32, I16x16), load(at + 128, I16x16), weights)
             c = _weigh(c, load(at + 64, I16x16), load(at + 160, I16x16), weights)
         at += 2 * step
-    store(target, _rounded(a, 21))
+    store(target, _rounded(a, bits))
     if channels == 3:
-        store(target + 32, _rounded(b, 21))
-        store(target + 64, _rounded(c, 21))
+        store(target + 32, _rounded(b, bits))
+        store(target + 64, _rounded(c, bits))
 
 
 @inline
@@ -216,37 +170,99 @@ def _columns_to_rows(columns: int, size: int, rows: int, out: int) -> None:
                 store(out + (row + 8) * size + offset, upper_half(turned[row], turned[row]))
 
 
-@routine
-def resample(source: Picture, step: Floats, work: int, out: int) -> None:
-    method, height, width, channels = int(step[p.MODE]), int(step[p.ROWS]), int(step[p.COLUMNS]), source.channels
-    resized_height, resized_width = int(step[p.RESIZED_ROWS]), int(step[p.RESIZED_COLUMNS])
-    y_pitch, x_pitch = _pitch(source.height, resized_height, method), _pitch(source.width, resized_width, method)
-    y_table, x_table = work, work + height * y_pitch
-    _weigh_axis(y_table, source.height, resized_height, int(step[p.TOP]), height, method)
-    left, right, x_taps = _weigh_axis(x_table, source.width, resized_width, int(step[p.LEFT]), width, method)
-    first_entry, entry_step = (x_table + (width - 1) * x_pitch, -x_pitch) if step[p.MIRRORED] else (x_table, x_pitch)
-
-    size, line = (right - left) * channels, _line_bytes(right - left, channels)
+@inline
+def _layout(source: Picture, step: Floats, work: int) -> tuple[int, int, int, int, int, int, int]:
+    """The rows' pitch, the columns' table and pitch, then the band, the results, the columns, and their end."""
+    method, width, channels = int(step[p.MODE]), int(step[p.COLUMNS]), source.channels
+    y_pitch = pitch_of(source.height, int(step[p.RESIZED_ROWS]), method, False)
+    x_pitch = pitch_of(source.width, int(step[p.RESIZED_COLUMNS]), method, False)
+    x_table = work + int(step[p.ROWS]) * y_pitch
     band = (x_table + width * x_pitch + 63) & -64
-    results = band + _BAND * line
+    results = band + _BAND * _line_bytes(source.width, channels)
     columns = results + _BAND * _line_bytes(width, channels)
+    # The zero weights that pad an entry reach past the last column.
+    end = columns + _BAND * (_line_bytes(source.width, channels) + x_pitch * channels)
+    return y_pitch, x_table, x_pitch, band, results, columns, end
+
+
+@inline
+def _weigh_axes(source: Picture, step: Floats, y_table: int, x_table: int) -> tuple[Any, Any]:
+    method, height, width = int(step[p.MODE]), int(step[p.ROWS]), int(step[p.COLUMNS])
+    down = weigh_axis(y_table, source.height, int(step[p.RESIZED_ROWS]), int(step[p.TOP]), height, method, False)
+    return down, weigh_axis(
+        x_table, source.width, int(step[p.RESIZED_COLUMNS]), int(step[p.LEFT]), width, method, False
+    )
+
+
+@inline
+def _across(
+    step: Floats, table: int, pitch: int, taps: int, channels: int, columns: int, bits: int, results: int
+) -> None:
+    width = int(step[p.COLUMNS])
+    first, pitch = (table + (width - 1) * pitch, -pitch) if step[p.MIRRORED] else (table, pitch)
+    for x in range(width):
+        _weigh_columns(columns, first + x * pitch, taps, channels, bits, results + 32 * channels * x)
+
+
+@routine
+def resample(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    height, width, channels = int(step[p.ROWS]), int(step[p.COLUMNS]), source.channels
+    y_pitch, x_table, x_pitch, band, results, columns, end = _layout(source, step, work)
+    if end - work > room:
+        return end - work
+    left, right, taps = _weigh_axes(source, step, work, x_table)[1]
+    corner, size, line = (
+        source.address + left * channels,
+        (right - left) * channels,
+        _line_bytes(right - left, channels),
+    )
     for top in range(0, height, _BAND):
         rows = min(_BAND, height - top)
         for row in range(rows):
-            _weigh_rows(
-                source.address + left * channels,
-                source.stride,
-                y_table + (top + row) * y_pitch,
-                size,
-                band + row * line,
-            )
+            _weigh_rows(corner, source.stride, work + (top + row) * y_pitch, size, 7, band + row * line)
         _rows_to_columns(band, line, size, columns)
-        for x in range(width):
-            _weigh_columns(
-                columns - 32 * channels * left,
-                first_entry + x * entry_step,
-                x_taps,
-                channels,
-                results + 32 * channels * x,
-            )
+        _across(step, x_table, x_pitch, taps, channels, columns - 32 * channels * left, 21, results)
         _columns_to_rows(results, width * channels, rows, out + top * width * channels)
+    return 0
+
+
+@inline
+def _byte_rows(address: int, stride: int, last: int, row: int) -> Any:
+    return join(load(address + min(row, last) * stride, I16x8), load(address + min(row + 8, last) * stride, I16x8))
+
+
+@inline
+def _bytes_to_columns(address: int, stride: int, last: int, size: int, columns: int) -> None:
+    """Transposes pairs of bytes, and then takes them apart."""
+    for offset in range(0, size, 16):
+        at = address + offset
+        if offset & 63 == 0:
+            for row in range(_BAND):
+                prefetch(at + (_BAND + row) * stride)
+        a, b = _byte_rows(at, stride, last, 0), _byte_rows(at, stride, last, 1)
+        c, d = _byte_rows(at, stride, last, 2), _byte_rows(at, stride, last, 3)
+        e, f = _byte_rows(at, stride, last, 4), _byte_rows(at, stride, last, 5)
+        turned = _transpose((a, b, c, d, e, f, _byte_rows(at, stride, last, 6), _byte_rows(at, stride, last, 7)))
+        for number in range(8):
+            store(columns + 32 * (offset + 2 * number), turned[number] & 255)
+            store(columns + 32 * (offset + 2 * number + 1), view(turned[number], U16x16) >> 8)
+
+
+@routine
+def resample_cubic(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    """Across first, into whole levels, as in Pillow: where a cubic overshoots, the order of the clipping shows."""
+    channels, size = source.channels, int(step[p.COLUMNS]) * source.channels
+    y_pitch, x_table, x_pitch, _, results, columns, narrowed = _layout(source, step, work)
+    scale, reach = source.height / step[p.RESIZED_ROWS], support(source.height, int(step[p.RESIZED_ROWS]), p.BICUBIC)
+    needed = narrowed - work + int(min(step[p.ROWS] * scale + 2 * reach + 2, source.height)) * size + SLACK
+    if needed > room:
+        return needed
+    (first, stop, _), (left, right, taps) = _weigh_axes(source, step, work, x_table)
+    for top in range(first, stop, _BAND):
+        rows, corner = min(_BAND, stop - top), source.address + top * source.stride + left * channels
+        _bytes_to_columns(corner, source.stride, rows - 1, (right - left) * channels, columns)
+        _across(step, x_table, x_pitch, taps, channels, columns - 32 * channels * left, _WHOLE, results)
+        _columns_to_rows(results, size, rows, narrowed + (top - first) * size)
+    for y in range(int(step[p.ROWS])):
+        _weigh_rows(narrowed - first * size, size, work + y * y_pitch, size, _WHOLE, out + y * size)
+    return 0

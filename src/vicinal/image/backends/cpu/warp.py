@@ -1,10 +1,9 @@
-"""Affine warps in fixed point, eight pixels at a time, with Pillow's conventions.
+"""Nearest and bilinear warps of everyday pictures in fixed point, with Pillow's conventions.
 
 A pixel whose centre falls outside the source gets the fill. Inside, bilinear taps past the edge repeat it.
 For each strip of a row, one loop works out where to look, and a second one looks.
 """
 
-import math
 from typing import Any
 
 from vicinal.core.arrays import Floats
@@ -16,7 +15,6 @@ from vicinal.core.simd import (
     U32x8,
     U64x4,
     gather,
-    lane_numbers,
     load,
     load_lanes,
     multiply_high,
@@ -27,13 +25,13 @@ from vicinal.core.simd import (
     view,
 )
 from vicinal.image import primitives as p
-from vicinal.image.backends.cpu.picture import Picture, prefetch_row, store_pixels
+from vicinal.image.backends.cpu import aim
+from vicinal.image.backends.cpu.picture import Picture, packed_fill, prefetch_row, store_pixels
 
 _STRIP = 256
 _ROWS_AHEAD = 4  # of the lowest row that a line reads
 # What the first loop leaves for eight pixels: byte offsets, whether each is inside, and two 16-bit fractions.
 _OFFSETS, _INSIDE, _FRACTIONS, _BLOCK = 0, 32, 64, 96
-WORK_BYTES = _STRIP // 8 * _BLOCK
 
 # A vector of 16-bit levels holds pixels 0, 1, 4, 5 or 2, 3, 6, 7, so that no shuffle crosses between its halves.
 _early, _late = shuffler([0, 1, 4, 5]), shuffler([2, 3, 6, 7])
@@ -49,22 +47,9 @@ _early_across, _early_down, _late_across, _late_down = (
 
 
 @inline
-def _fixed(value: float, bits: int) -> int:
-    """A number with 32 bits of fraction, of which only `bits` are kept."""
-    return math.floor(value * (1 << bits) + 0.5) << (32 - bits)
-
-
-@inline
 def _below(values: Any, limit: int) -> Any:
     """0 <= values < limit."""
     return view(values, U32x8) < limit
-
-
-@inline
-def _split(first: int, steps: Any) -> Any:
-    """Whole pixels and 16-bit fractions of eight coordinates."""
-    sums = steps + ((first >> 16) & 0xFFFF)
-    return (sums >> 16) + (first >> 32), sums & 0xFFFF
 
 
 @inline
@@ -115,32 +100,60 @@ def _look(source: Picture, channels: int, nearest: bool, block: int) -> Any:
 
 
 @inline
-def _warp(source: Picture, channels: int, nearest: bool, step: Floats, work: int, out: int) -> None:
-    bits = 16 if nearest else 32  # Pillow's nearest works in 16, and ties must fall the same way
-    xx, xy = _fixed(step[p.XX], bits), _fixed(step[p.XY], bits)
-    yx, yy = _fixed(step[p.YX], bits), _fixed(step[p.YY], bits)
-    first_x = _fixed(step[p.SHIFT_X] + (step[p.XX] + step[p.XY]) / 2, bits)
-    first_y = _fixed(step[p.SHIFT_Y] + (step[p.YX] + step[p.YY]) / 2, bits)
-    x_steps, y_steps = lane_numbers() * ((xx + 0x8000) >> 16), lane_numbers() * ((yx + 0x8000) >> 16)
-    fill = int(step[p.FILL])
-    for line in range(source.height):
-        x, y, target = first_x + line * xy, first_y + line * yy, out + line * source.width * channels
-        prefetch_row(source, max(max(y, y + source.width * yx) >> 32, 0) + _ROWS_AHEAD)
-        for start in range(0, source.width, _STRIP):
-            end = work + _BLOCK * ((min(source.width - start, _STRIP) + 7) >> 3)
+def _look_along(source: Picture, channels: int, nearest: bool, fill: int, blocks: int, end: int, target: int) -> None:
+    for block in range(blocks, end, _BLOCK):
+        inside = load(block + _INSIDE, I32x8) < 0
+        store_pixels(target, channels, select(inside, _look(source, channels, nearest, block), fill))
+        target += 8 * channels
+
+
+@inline
+def _affine(source: Picture, channels: int, nearest: bool, step: Floats, work: int, out: int) -> None:
+    first_x, xx, xy, x_steps = aim.affine_axis(step[p.XX], step[p.XY], step[p.SHIFT_X], nearest)
+    first_y, yx, yy, y_steps = aim.affine_axis(step[p.YX], step[p.YY], step[p.SHIFT_Y], nearest)
+    width, fill = int(step[p.COLUMNS]), packed_fill(step)
+    for line in range(int(step[p.ROWS])):
+        x, y = first_x + line * xy, first_y + line * yy
+        prefetch_row(source, max(max(y, y + width * yx) >> 32, 0) + _ROWS_AHEAD)
+        for start in range(0, width, _STRIP):
+            end = work + _BLOCK * ((min(width - start, _STRIP) + 7) >> 3)
             for block in range(work, end, _BLOCK):
-                _aim(source, channels, nearest, _split(x, x_steps), _split(y, y_steps), block)
+                _aim(source, channels, nearest, aim.split(x, x_steps), aim.split(y, y_steps), block)
                 x, y = x + 8 * xx, y + 8 * yx
-            for block in range(work, end, _BLOCK):
-                inside = load(block + _INSIDE, I32x8) < 0
-                store_pixels(target, channels, select(inside, _look(source, channels, nearest, block), fill))
-                target += 8 * channels
+            _look_along(source, channels, nearest, fill, work, end, out + (line * width + start) * channels)
 
 
 @routine
-def warp(source: Picture, step: Floats, work: int, out: int) -> None:
+def affine(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    """The common case, with the fill around the picture."""
     # A constant lets the compiler drop the branches and fold the shifts.
     if source.channels == 1:
-        _warp(source, source.channels, step[p.MODE] == p.NEAREST, step, work, out)
+        _affine(source, source.channels, step[p.MODE] == p.NEAREST, step, work, out)
     else:
-        _warp(source, 3, step[p.MODE] == p.NEAREST, step, work, out)
+        _affine(source, 3, step[p.MODE] == p.NEAREST, step, work, out)
+    return 0
+
+
+@inline
+def _remap_line(source: Picture, channels: int, step: Floats, spots: int, blocks: int, target: int) -> None:
+    nearest, end = step[p.MODE] == p.NEAREST, blocks + _BLOCK * ((int(step[p.COLUMNS]) + 7) >> 3)
+    for block in range(blocks, end, _BLOCK):
+        x = load(spots + aim.COLUMN, I32x8), load(spots + aim.ACROSS, I32x8)
+        _aim(source, channels, nearest, x, (load(spots + aim.ROW, I32x8), load(spots + aim.DOWN, I32x8)), block)
+        spots += aim.SPOTS
+    _look_along(source, channels, nearest, packed_fill(step), blocks, end, target)
+
+
+@routine
+def remap(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    """Any other warp."""
+    width, blocks = int(step[p.COLUMNS]), work + aim.work_bytes(step)
+    needed = blocks - work + _BLOCK * (width // 8 + 1)
+    for line in range(int(step[p.ROWS]) if needed <= room else 0):
+        aim.aim_line(source, step, line, work)
+        prefetch_row(source, aim.lowest_row(step, work) + _ROWS_AHEAD)
+        if source.channels == 1:
+            _remap_line(source, source.channels, step, work, blocks, out + line * width)
+        else:
+            _remap_line(source, 3, step, work, blocks, out + 3 * line * width)
+    return needed

@@ -1,29 +1,10 @@
-"""An example of every op, and pictures to try them on."""
-
-import numpy as np
+"""The combinators, and the image ops that move pixels."""
 
 import vicinal as vc
+from examples.kinds import PICTURES
 from vicinal import image
 
-
-def noise(*shape, seed=0):
-    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
-
-
-def dull(*shape, seed=0):
-    """Noise with a narrow, skewed histogram, which AutoContrast and Equalize both change."""
-    return (30 + 190 * np.random.default_rng(seed).random(shape) ** 2).astype(np.uint8)
-
-
-def levels_apart(first, second):
-    """The absolute difference of two pictures of one shape."""
-    first, second = np.asarray(first, int), np.asarray(second, int)
-    assert first.shape == second.shape
-    return np.abs(first - second)
-
-
-def assert_same(actual, expected, note=""):
-    np.testing.assert_array_equal(np.asarray(actual), np.asarray(expected), err_msg=note, strict=True)
+KIND = PICTURES
 
 
 def add_noise(sample, rng):
@@ -71,4 +52,20 @@ EXAMPLES = {
     "TranslateX": image.TranslateX(pixels=(-5, 5), fill=77),
     "TranslateY": image.TranslateY(fraction=0.25),
     "TrivialAugmentWide": image.TrivialAugmentWide(),
+    "Cutout": image.Cutout((3, 9), holes=(1, 3), fill=7),
+    "CutMix": image.CutMix(),
+    "ElasticTransform": image.ElasticTransform(60, (3, 4), fill=9),
+    "Letterbox": image.Letterbox((20, 24), "bicubic"),
+    "MixUp": vc.MixUp(),
+    "Mosaic": image.Mosaic((30, 33), fill=114),
+    "Pad": image.Pad((1, 2, 3, 4), padding_mode="symmetric"),
+    "RandomAffine": image.RandomAffine(30, (0.1, 0.2), (0.7, 1.3), (-9, 9, 0, 5), "bicubic", padding_mode="reflect"),
+    "RandomErasing": image.RandomErasing(0.9, value=200),
+    "RandomResize": image.RandomResize(10, 30),
+    "RandomRotate90": image.RandomRotate90(),
+    "RandomRotation": image.RandomRotation(50, "bilinear", expand=True),
+    "RandomShortestSize": image.RandomShortestSize((12, 20), 30, "bicubic"),
+    "RandomZoomOut": image.RandomZoomOut(3, (1, 2), 0.8),
+    "ScaleJitter": image.ScaleJitter((30, 20), (0.5, 1.5)),
+    "Views": vc.Views(image.RandomResizedCrop(9), 2),
 }

@@ -1,0 +1,3 @@
+"""Audio ops."""
+
+__all__: list[str] = []

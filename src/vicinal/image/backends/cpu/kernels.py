@@ -1,0 +1,61 @@
+"""Which kernel does a step. Each is compiled when a plan first needs it, for the type of number at hand."""
+
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+
+from vicinal.core.arrays import Ints
+from vicinal.core.jit import address_of
+from vicinal.image import primitives as p
+from vicinal.image.backends.cpu import blend, branches, copy, erase, layout, lookup, resample, resample_any, warp
+from vicinal.image.backends.cpu.picture import Picture
+from vicinal.image.backends.cpu.warp_any import warp_any
+from vicinal.image.backends.cpu.warp_cubic import warp_cubic
+
+INTERLEAVE, EXPORT = p.KINDS - 2, p.KINDS - 1  # the back end's own kinds of step
+
+_FOR_ANY_PICTURE = {
+    INTERLEAVE: layout.interleave,
+    p.WINDOW: copy.window,
+    p.FLIP_X: copy.mirror,
+    p.TRANSPOSE: copy.transpose,
+    p.ERASE: erase.erase,
+    p.FORK: branches.fork,
+    p.JOIN: branches.join,
+    p.LEVELS: lookup.levels,
+    p.AUTOCONTRAST: lookup.autocontrast,
+    p.EQUALIZE: lookup.equalize,
+}
+
+
+def _kernel(kind: int, mode: int, has_border: bool, everyday: bool) -> Any:
+    """The ops have refused the pictures that a kernel can't take."""
+    if kind == EXPORT:
+        return layout.export if everyday else layout.export_any
+    if kind == p.RESAMPLE:
+        if mode == p.NEAREST or not everyday:
+            return resample_any.resample_nearest if mode == p.NEAREST else resample_any.resample_any
+        return resample.resample_cubic if mode in (p.BICUBIC, p.BICUBIC_ALIASED) else resample.resample
+    if p.WARP <= kind <= p.ELASTIC:
+        if mode == p.BICUBIC or not everyday:
+            return warp_cubic if everyday else warp_any
+        return warp.affine if kind == p.WARP and not has_border else warp.remap
+    if kind == p.BLEND:
+        return {p.GREY: blend.blend_with_grey, p.SMOOTH: blend.blend_with_smooth}.get(mode, blend.blend_with_level)
+    return _FOR_ANY_PICTURE[kind]
+
+
+@cache
+def addresses(dtype: np.dtype[Any]) -> Ints:
+    """By kind, mode, whether there is a border, and whether the picture is everyday. 0 until it is loaded."""
+    return np.zeros((p.KINDS, p.MODES, 2, 2), np.int64)
+
+
+def load(table: Ints, dtype: np.dtype[Any], slot: int) -> None:
+    """Fill in one slot of the table for a dtype."""
+    kind, mode, has_border, everyday = map(int, np.unravel_index(slot, table.shape))
+    number = numba.types.NumberClass(numba.from_dtype(dtype))
+    arguments = (numba.typeof(Picture(*[0] * 6)), numba.float64[::1], number, *[numba.int64] * 3)
+    table.flat[slot] = address_of(_kernel(kind, mode, bool(has_border), bool(everyday)), arguments)

@@ -1,0 +1,3 @@
+"""Text ops."""
+
+__all__: list[str] = []
