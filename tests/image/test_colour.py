@@ -50,6 +50,13 @@ def test_solarize(threshold):
     assert_matches(image.Solarize(threshold), lambda pil: ImageOps.solarize(pil, threshold))
 
 
+@pytest.mark.parametrize("threshold", [0, 1, 128, 200, 256])
+@pytest.mark.parametrize("amount", [-255, -40, 0, 1, 110, 255])
+def test_solarize_add(amount, threshold):
+    table = [min(max(level + amount, 0), 255) if level < threshold else level for level in range(256)]
+    assert_matches(image.SolarizeAdd(amount, threshold), lambda pil: pil.point(table * len(pil.getbands())))
+
+
 def test_autocontrast_over_many_ranges():
     for darkest in range(0, 255, 11):
         for lightest in range(darkest, 256, 7):

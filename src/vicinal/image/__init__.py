@@ -19,6 +19,7 @@ from vicinal.image.ops.colour import (
     RandomSolarize,
     Sharpness,
     Solarize,
+    SolarizeAdd,
 )
 from vicinal.image.ops.crop import CenterCrop, RandomCrop
 from vicinal.image.ops.detection import RandomIoUCrop, SanitizeBoundingBoxes
@@ -89,6 +90,7 @@ __all__ = [
     "ShearX",
     "ShearY",
     "Solarize",
+    "SolarizeAdd",
     "ToTensor",
     "TranslateX",
     "TranslateY",

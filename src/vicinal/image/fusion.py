@@ -68,7 +68,7 @@ def _changes_nothing(step: Floats, height: int, width: int) -> bool:
     if kind == p.WINDOW or kind == p.RESAMPLE:
         return bool(step[p.TOP] == 0 and step[p.LEFT] == 0 and step[p.ROWS] == height and step[p.COLUMNS] == width)
     if kind == p.LEVELS:
-        return bool(step[p.MASK] == 255 and step[p.THRESHOLD] > 255)
+        return bool(step[p.MASK] == 255 and step[p.THRESHOLD] > 255 and step[p.ADDED] == 0)
     if kind == p.ERASE:
         return bool(step[p.ROWS] <= 0 or step[p.COLUMNS] <= 0)
     return bool(kind == p.NOTHING or (kind == p.BLEND and step[p.FACTOR] == 1))

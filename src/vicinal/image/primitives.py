@@ -18,12 +18,15 @@ WIDTH = 20
 # Kinds up to ELASTIC move pixels, and so masks, boxes and keypoints.
 NOTHING, WINDOW, FLIP_X, FLIP_Y, TRANSPOSE, RESAMPLE, WARP, PERSPECTIVE, ELASTIC = range(9)
 BLEND, LEVELS, AUTOCONTRAST, EQUALIZE, ERASE, FORK, JOIN = range(9, 16)
+HUE, GAMMA, CHANNELS, BLUR, CLAHE, JPEG = range(16, 22)
 KINDS = 32
 
 CONSTANT, EDGE, REFLECT, SYMMETRIC = range(4)  # what lies outside a picture
 NEAREST, BILINEAR, BICUBIC, BILINEAR_ALIASED, BICUBIC_ALIASED = range(5)
 BLACK, MEAN_GREY, GREY, SMOOTH = range(4)  # what a blend gives at factor 0
-FILLED, NOISY = range(2)  # what an erased rectangle holds
+FILLED, NOISY, NOISE_ADDED = range(3)  # what an erased rectangle holds
+GREYED, REPEATED, SHUFFLED = range(3)  # where new channels come from
+GAUSSIAN, WIDE_GAUSSIAN, STREAK, LONG_STREAK = range(4)  # a blur. The second of each has too many taps for 16 bits
 MODES = 8
 
 # Columns of every kind. A kernel is chosen by the first three. FILL is the first of three, one for each of RGB.
@@ -35,8 +38,14 @@ ROWS_REVERSED, COLUMNS_REVERSED = 5, 6
 XX, XY, YX, YY, SHIFT_X, SHIFT_Y, CENTRE_X, CENTRE_Y, SHARE_X, SHARE_Y = range(5, 15)
 DEPTH_X, DEPTH_Y, DEPTH = range(11, 14)
 ALPHA_X, ALPHA_Y, SIGMA_X, SIGMA_Y, KEY = range(5, 10)
-FACTOR = 3
-MASK, THRESHOLD = 3, 4
+FACTOR, LEVEL = 3, 4
+MASK, THRESHOLD, ADDED, ADDED_BELOW = range(3, 7)
+TURNS = QUALITY = COUNT = 3  # of a hue, of a JPEG, and of new channels
+EXPONENT, GAIN = 3, 4
+TAPS_X, TAPS_Y = 3, 4  # of a Gaussian, with SIGMA_X and SIGMA_Y
+LENGTH, BIAS, RUN_X, RUN_Y, OFFSET_X, OFFSET_Y = range(3, 9)  # of a streak
+CLIP_LIMIT, TILES_X, TILES_Y = range(3, 6)
+NOISE_MEAN, NOISE_SIGMA, CLIPS = range(10, 13)
 PLANE, IS_LATE = 7, 8  # of an erasure: the channel that it is given alone, and whether it follows ToTensor
 IS_LAST, SIDE = 4, 5  # of a join; SIDE is memory that the back end provides
 
@@ -52,7 +61,7 @@ def shape_after(step: Floats, height: int, width: int, channels: int) -> tuple[i
         return width, height, channels
     if kind <= ELASTIC and step[ROWS] > 0:
         return int(step[ROWS]), int(step[COLUMNS]), channels
-    return height, width, channels
+    return height, width, int(step[COUNT]) if kind == CHANNELS and step[COUNT] > 0 else channels
 
 
 def step(rows: int, kind: int, columns: Columns | None = None) -> Floats:
@@ -131,14 +140,16 @@ def elastic(
     return step(rows, ELASTIC, {MODE: method, **around, **dict(enumerate((*alpha, *sigma, key), ALPHA_X))})
 
 
-def blend(rows: int, base: int, factor: Parameter) -> Floats:
-    """`base + factor * (picture - base)`, in float32 and cut to a level, as in Pillow."""
-    return step(rows, BLEND, {MODE: base, FACTOR: factor})
+def blend(rows: int, base: int, factor: Parameter, level: Parameter = 0) -> Floats:
+    """`base + factor * (picture - base)`, in float32 and cut to a level, as in Pillow. `level` stands in for BLACK."""
+    return step(rows, BLEND, {MODE: base, FACTOR: factor, LEVEL: level})
 
 
-def levels(rows: int, mask: Parameter = 255, threshold: Parameter = 256) -> Floats:
-    """Invert the levels at or above `threshold`, then keep the bits of `mask`."""
-    return step(rows, LEVELS, {MASK: mask, THRESHOLD: threshold})
+def levels(
+    rows: int, mask: Parameter = 255, threshold: Parameter = 256, added: Parameter = 0, below: Parameter = 128
+) -> Floats:
+    """Add to the levels under `below`, within 0..255. Then invert those from `threshold` up, and keep `mask`'s bits."""
+    return step(rows, LEVELS, {MASK: mask, THRESHOLD: threshold, ADDED: added, ADDED_BELOW: below})
 
 
 def erase(rows: int, box: Sequence[Parameter], around: Columns, key: Parameter = None) -> Floats:

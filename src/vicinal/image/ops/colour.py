@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from vicinal.core import checks
 from vicinal.core.arrays import Floats
 from vicinal.image import primitives
 from vicinal.image.ops.base import AnyPixels, ChanceOp, Span
@@ -86,6 +87,25 @@ class Solarize(ChanceOp):
 
     def step(self, rows: int, values: Any) -> Floats:
         return primitives.levels(rows, threshold=np.ceil(values))
+
+
+@dataclass(frozen=True)
+class SolarizeAdd(ChanceOp):
+    """Add `amount` to the levels below `threshold`, as timm and TensorFlow do. Results stay within 0 to 255."""
+
+    amount: Span
+    threshold: int = 128
+    p: float = 1.0
+    drawn = "amount"
+    limits = (-255, 255)
+    whole = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set(threshold=checks.whole_number(self, "threshold", self.threshold, 0, 256))
+
+    def step(self, rows: int, values: Any) -> Floats:
+        return primitives.levels(rows, added=values, below=self.threshold)
 
 
 class Invert(_Plain):

@@ -71,7 +71,7 @@ def _mean_grey(source: Picture) -> int:
 @routine
 def blend_with_level(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
     count, pixels = runs(source)
-    level, factor = _mean_grey(source) if step[p.MODE] == p.MEAN_GREY else 0, step[p.FACTOR]
+    level, factor = _mean_grey(source) if step[p.MODE] == p.MEAN_GREY else int(step[p.LEVEL]), step[p.FACTOR]
     size, base = pixels * source.channels, splat(level, I32x8)
     for run in range(count):
         for offset in range(0, size, 16):

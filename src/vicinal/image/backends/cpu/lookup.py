@@ -18,9 +18,14 @@ def levels(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
     mask, threshold = int(step[p.MASK]), int(step[p.THRESHOLD])
     count, pixels = runs(source)
     size, flipped_bits = pixels * source.channels, 255 if threshold < 256 else 0
+    below = int(step[p.ADDED_BELOW])
+    added = min(max(int(step[p.ADDED]), -255), 255) if below > 0 else 0
+    last_raised = splat(min(below - 1, 255), U8x32)
     for run in range(count):
         for offset in range(0, size, 32):
             old = load(source.address + run * source.stride + offset, U8x32)
+            if added:
+                old = select(last_raised >= old, min(max(old, max(-added, 0)), 255 - max(added, 0)) + added, old)
             store(out + run * size + offset, select(old >= threshold, old ^ flipped_bits, old) & mask)
     return 0
 
