@@ -1,133 +1,167 @@
-"""Each op alone on one thread, in a single call and through `op.batch`, beside torchvision and Albumentations."""
+"""Each image op alone on one thread, as a single call and as a batch, beside torchvision, Albumentations and Kornia."""
 
 import time
 from collections.abc import Callable
 from functools import partial
-from statistics import median
-from typing import Any, NamedTuple
+from statistics import geometric_mean, median
+from typing import Any
 
 import numpy as np
 import torch
-from torchvision.transforms import v2
-from torchvision.transforms.v2 import functional
+from torchvision import tv_tensors
 
-from benchmarks import harness, peers
-from benchmarks.peers import BITS, DEGREES, ENHANCE, SHEAR_DEGREES, SHIFT, SLOPE, THRESHOLD
-from benchmarks.workloads import MAGNITUDE, MEAN, NUM_OPS, PADDING, STD, files
-from vicinal import Compose, Op, image
+from benchmarks import colour_cases, geometry_cases, harness, peers, policy_cases
+from benchmarks.cases import Case
+from benchmarks.workloads import files
 
 BATCH_SIZES = {32: 256, 224: 32, 1024: 4}  # by the side in pixels
 TURN_SECONDS = 0.01
-RANDOM_CALLS = 12
-BILINEAR = v2.InterpolationMode.BILINEAR
-
-
-class Case(NamedTuple):
-    ours: Op
-    torchvision: Callable[[Any], Any]
-    albumentations: Callable[..., Any] | None = None
-
-
-def cases(side: int) -> dict[str, Case]:
-    """Every op. Those such as RandomInvert only rename one that is here."""
-    alb = peers.import_albumentations()
-    half, factor = side // 2, 1 + ENHANCE
-
-    def alike(name: str, *arguments: Any, albumentations: Any = None, **options: Any) -> dict[str, Case]:
-        ours, theirs = (getattr(module, name)(*arguments, **options) for module in (image, v2))
-        return {name: Case(ours, theirs, albumentations)}
-
-    def affine(translate: tuple[int, int] = (0, 0), shear: tuple[float, float] = (0, 0)) -> Callable[[Any], Any]:
-        geometry = {"angle": 0, "translate": list(translate), "scale": 1, "shear": list(shear), "center": [0, 0]}
-        return partial(functional.affine, interpolation=BILINEAR, **geometry)
-
-    policy_ops = [
-        (image.ShearX(SLOPE, "bilinear"), affine(shear=(SHEAR_DEGREES, 0))),
-        (image.ShearY(SLOPE, "bilinear"), affine(shear=(0, SHEAR_DEGREES))),
-        (image.TranslateX(fraction=SHIFT, interpolation="bilinear"), affine(translate=(int(SHIFT * side), 0))),
-        (image.TranslateY(fraction=SHIFT, interpolation="bilinear"), affine(translate=(0, int(SHIFT * side)))),
-        (image.Rotate(DEGREES, "bilinear"), partial(functional.rotate, angle=DEGREES, interpolation=BILINEAR)),
-        (image.Brightness(factor), partial(functional.adjust_brightness, brightness_factor=factor)),
-        (image.Color(factor), partial(functional.adjust_saturation, saturation_factor=factor)),
-        (image.Contrast(factor), partial(functional.adjust_contrast, contrast_factor=factor)),
-        (image.Sharpness(factor), partial(functional.adjust_sharpness, sharpness_factor=factor)),
-        (image.Posterize(BITS), partial(functional.posterize, bits=BITS)),
-        (image.Solarize(THRESHOLD), partial(functional.solarize, threshold=THRESHOLD)),
-        (image.AutoContrast(), functional.autocontrast),
-        (image.Equalize(), functional.equalize),
-        (image.Invert(), functional.invert),
-    ]
-    by_name = peers.albumentations_policy_ops() | {"Invert": [alb.InvertImg(p=1)]}
-    to_float = [v2.ToImage(), v2.ToDtype(torch.float32, scale=True)]
-    padded_crop = peers.chain(alb.Pad(PADDING), alb.RandomCrop(side, side))
-    return {
-        **alike("RandomResizedCrop", half, albumentations=alb.RandomResizedCrop((half, half))),
-        **alike("Resize", half, albumentations=alb.Resize(half, half)),
-        **alike("RandomCrop", side, padding=PADDING, albumentations=padded_crop),
-        **alike("CenterCrop", half, albumentations=alb.CenterCrop(half, half)),
-        **alike("RandomHorizontalFlip", p=1, albumentations=alb.HorizontalFlip(p=1)),
-        **alike("RandomVerticalFlip", p=1, albumentations=alb.VerticalFlip(p=1)),
-        **{(name := type(ours).__name__): Case(ours, theirs, by_name[name][0]) for ours, theirs in policy_ops},
-        **alike(
-            "RandAugment", NUM_OPS, MAGNITUDE, interpolation=BILINEAR, albumentations=peers.albumentations_randaugment()
-        ),
-        **alike("TrivialAugmentWide", interpolation=BILINEAR),
-        **alike("AutoAugment", interpolation=BILINEAR),
-        "ToTensor": Case(image.ToTensor(), v2.Compose(to_float), alb.ToFloat()),
-        "ToTensor, Normalize": Case(
-            Compose([image.ToTensor(), image.Normalize(MEAN, STD)]),
-            v2.Compose([*to_float, v2.Normalize(MEAN, STD, inplace=True)]),
-            alb.Normalize(MEAN, STD),
-        ),
-    }
+RANDOM_SAMPLES = 16  # in each turn, since what a random op costs depends on its draws
+OURS = "vicinal"
+Calls = dict[str, Callable[[], Any]]
 
 
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--sides", type=int, nargs="+", choices=BATCH_SIZES, default=list(BATCH_SIZES), help="pixels")
     options = parser.parse_args()
-    photo = peers.read_pil(files(options.data / "photos")[0])
+    torch.set_num_threads(1)
+    photos = [peers.read_pil(path) for path in files(options.data / "photos")[:4]]
+    summary = []
     for side in options.sides:
-        stack = np.stack([photo.resize((side, side))] * BATCH_SIZES[side])
-        rows, columns = [], []
-        for name, case in harness.matching(options.rows, cases(side)).items():
+        stack = np.stack([photo.resize((side, side)) for photo in photos] * (BATCH_SIZES[side] // len(photos)))
+        cases = geometry_cases.cases(side) | colour_cases.cases(side) | policy_cases.cases(side)
+        rows, singles, batches = [], {}, {}
+        for name, case in harness.matching(options.rows, cases).items():
             harness.note(f"{side} px: {name}")
-            others = harness.matching(options.peers, peer_calls(case, stack[0]))
-            calls = {"One call": partial(case.ours, stack[0]), "op.batch": partial(case.ours.batch, stack)} | others
-            # What a random op costs depends on its draws, so each turn needs several.
-            draws = RANDOM_CALLS if case.ours.is_random else 1
-            times = take_turns({column: call for column, call in calls.items() if call}, options.epochs, draws)
-            times["op.batch"] /= len(stack)
-            fastest = min((times[peer] for peer in others if peer in times), default=None)
-            speeds = [f"{fastest / times[column]:.2f}x" for column in list(calls)[:2]] if fastest else []
-            cells = (harness.figure(1e6 * times[column]) if column in times else "" for column in calls)
-            rows.append([name, *cells, ", ".join(speeds)])
-            columns = ["Op", *calls, "Our speed against the fastest peer: one call, op.batch"]
-        harness.table(f"Ops on {side}x{side} pixels: µs for an image; batches of {len(stack)}", columns, rows)
+            single, batch = measure(case, stack, options)
+            rows.append([name, *_cells(single, singles, name), *_cells(batch, batches, name)])
+        columns = ["Op", "One call", "Fastest peer", "Speed", "In a batch", "Fastest peer", "Speed"]
+        harness.table(f"{side}x{side} pixels, in batches of {len(stack)}: µs for an image", columns, rows)
+        if singles and batches:
+            one, many, worst = (
+                geometric_mean(singles.values()),
+                geometric_mean(batches.values()),
+                min(batches, key=batches.get),
+            )
+            summary.append(
+                [
+                    str(side),
+                    *harness.against(one, 1, 1 if side >= 224 else None),
+                    *harness.against(many, 1, 2),
+                    f"{batches[worst]:.2f}x ({worst})",
+                    harness.target(batches[worst], 0.9),
+                ]
+            )
+    columns = ["Side", "One call", "Target", "In a batch", "Target", "Lowest in a batch", "Target"]
+    harness.table("Geometric means of the speed against the fastest peer", columns, summary)
 
 
-def peer_calls(case: Case, array: np.ndarray) -> dict[str, Callable[[], Any] | None]:
-    # Some of a tensor's ops are fastest with its channels last in memory, and others with them first.
-    tensor = peers.as_tensor(array)
-    return {
-        "torchvision (PIL)": partial(case.torchvision, peers.as_pil(array)),
-        "torchvision (tensors)": partial(case.torchvision, tensor.contiguous()),
-        "torchvision (channels last)": partial(case.torchvision, tensor),
-        "Albumentations": case.albumentations and partial(case.albumentations, image=array),
+def _cells(times: dict[str, float], speeds: dict[str, float], name: str) -> list[str]:
+    theirs = {peer: seconds for peer, seconds in times.items() if peer != OURS}
+    if not theirs:
+        return [harness.figure(1e6 * times[OURS]) if times else "", "", ""]
+    fastest = min(theirs, key=theirs.get)
+    speeds[name] = theirs[fastest] / times[OURS]
+    peer = f"{harness.figure(1e6 * theirs[fastest])} ({fastest.partition(',')[0]})"
+    return [harness.figure(1e6 * times[OURS]), peer, f"{speeds[name]:.2f}x"]
+
+
+def measure(case: Case, stack: np.ndarray, options: Any) -> tuple[dict[str, float], dict[str, float]]:
+    """Seconds for an image, by contender: in a single call, and in a batch."""
+    side, least = stack.shape[1], RANDOM_SAMPLES if case.ours.is_random else 1
+    boxes = np.array([[0.1, 0.2, 0.6, 0.7], [0.5, 0.4, 0.9, 0.95]], np.float32) * side
+    targets = {"boxes": [boxes] * len(stack), "labels": np.arange(len(stack))}
+    given = {case.targets: targets[case.targets]} if case.targets else {}
+    each = {} if case.targets == "labels" else harness.matching(options.peers, _one_by_one(case, stack, boxes))
+    single = {name: partial(call, samples[0]) for name, (call, samples) in each.items()}
+    if single:
+        single[OURS] = partial(case.ours, stack[0], **{name: entries[0] for name, entries in given.items()})
+    singles = take_turns(single, options.epochs, least)
+    batch = harness.matching(options.peers, _all_at_once(case, stack))
+    for name in sorted(each, key=singles.get)[:2]:
+        batch |= _looped(name, *each[name])
+    batches = take_turns(batch | {OURS: partial(case.ours.batch, stack, **given)}, options.epochs, least / len(stack))
+    return singles, {name: seconds / len(stack) for name, seconds in batches.items()}
+
+
+def _one_by_one(case: Case, stack: np.ndarray, boxes: np.ndarray) -> dict[str, tuple[Callable[[Any], Any], list[Any]]]:
+    """Each peer's call on one sample, and the samples in its own form."""
+    vision, tensors, pictures = case.torchvision, peers.as_tensor(stack), list(map(peers.as_pil, stack))
+    if case.targets == "boxes":
+        marked = tv_tensors.BoundingBoxes(boxes, format="XYXY", canvas_size=stack.shape[1:3])
+        vision = lambda sample: case.torchvision(sample, marked)[0]  # noqa: E731
+    calls = {
+        "torchvision, PIL": (case.takes_pil and vision, pictures),
+        # Some of a tensor's ops are fastest with its channels last in memory, and others with them first.
+        "torchvision, tensors": (vision, list(tensors.contiguous())),
+        "torchvision, channels last": (vision, list(tensors)),
+        "Albumentations": (
+            case.albumentations and (lambda array: case.albumentations(image=array)["image"]),
+            list(stack),
+        ),
+        "Pillow": (case.pillow, pictures),
     }
+    if case.kornia and not case.ours.mixes:
+        calls["Kornia"] = (case.kornia, list((tensors.contiguous() / 255)[:, None]))
+    return {name: pair for name, pair in calls.items() if pair[0]}
 
 
-def take_turns(calls: dict[str, Callable[[], Any]], turns: int, least_calls: int) -> dict[str, float]:
-    """The median seconds for each call, after one turn that isn't counted."""
+def _all_at_once(case: Case, stack: np.ndarray) -> Calls:
+    """torchvision gives a whole batch the same draws. Kornia gets its floats ready made."""
+    tensors, calls = peers.as_tensor(stack), {}
+    labels = [torch.arange(len(stack))] if case.targets == "labels" else []
+    if case.torchvision and case.targets != "boxes":
+        for name, batch in (("batched", tensors.contiguous()), ("batched, channels last", tensors)):
+            calls[f"torchvision, {name}"] = lambda batch=batch: _own(case.torchvision(batch, *labels), batch)
+    if case.kornia:
+        floats = tensors.contiguous() / 255
+        calls["Kornia, batched"] = lambda: _own(case.kornia(floats), floats)
+    return calls
+
+
+def _looped(name: str, call: Callable[[Any], Any], samples: list[Any]) -> Calls:
+    """As a list of results, and written into a stack that is used again, which spares the peer fresh memory."""
+    calls = {name: lambda: [_own(call(sample), sample) for sample in samples]}
+    results = [np.asarray(call(sample)) for sample in samples[:4]]
+    if len({result.shape for result in results + [np.asarray(call(samples[0])) for _ in range(8)]}) == 1:
+        stack = np.empty((len(samples), *results[0].shape), results[0].dtype)
+
+        def into_stack() -> None:
+            for row, sample in zip(stack, samples, strict=True):
+                row[...] = call(sample)
+
+        calls[f"{name}, stacked"] = into_stack
+    return calls
+
+
+def _own(result: Any, given: Any) -> Any:
+    """A batch has memory of its own, so a view of the input is copied."""
+    if isinstance(result, np.ndarray) and np.may_share_memory(result, given):
+        return result.copy()
+    if isinstance(result, torch.Tensor) and isinstance(given, torch.Tensor):
+        return result.clone() if result.untyped_storage().data_ptr() == given.untyped_storage().data_ptr() else result
+    return result
+
+
+def take_turns(calls: Calls, turns: int, least_calls: float) -> dict[str, float]:
+    """The median seconds for each call, after one that isn't counted. A peer three times too slow drops out."""
     times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(turns + 1):
+    for call in calls.values():
+        call()
+    for turn in range(turns):
         for name, call in calls.items():
+            fastest = min((min(seconds) for peer, seconds in times.items() if seconds and peer != OURS), default=np.inf)
+            if name != OURS and turn and min(times[name]) > 3 * fastest:
+                continue
             count, start = 0, time.perf_counter()
             while (elapsed := time.perf_counter() - start) < TURN_SECONDS or count < least_calls:
+                if name != OURS and elapsed > max(TURN_SECONDS, 3 * fastest * least_calls):
+                    break
                 call()
                 count += 1
             times[name].append(elapsed / count)
-    return {name: median(seconds[1:]) for name, seconds in times.items()}
+    return {name: median(seconds) for name, seconds in times.items()}
 
 
 if __name__ == "__main__":
