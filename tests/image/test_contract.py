@@ -9,6 +9,8 @@ from support.pictures import assert_same, dull
 
 SEEDS = range(6)
 PICTURE = dull(23, 37, 3)
+# They give each channel its own noise, set the number of channels, or take colour through CIELAB.
+TELL_GREY_FROM_RGB = ("GaussianNoise", "Grayscale", "RGB", "CLAHE")
 
 
 @pytest.fixture(params=sorted(FOR_PICTURES))
@@ -25,7 +27,9 @@ def assert_rows_same(actual, expected, note=""):
         assert_same(actual_row, expected_row, note)
 
 
-def test_grey_is_like_three_equal_channels_at_any_size(op):
+@pytest.mark.parametrize("name", sorted(set(FOR_PICTURES) - set(TELL_GREY_FROM_RGB)))
+def test_grey_is_like_three_equal_channels_at_any_size(name):
+    op = FOR_PICTURES[name]
     floats = gives_floats(op)
     for size in [(1, 1), (1, 9), (9, 1), (2, 2), (3, 5), (17, 33), (31, 7)]:
         grey = dull(*size)

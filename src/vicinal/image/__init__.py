@@ -2,12 +2,16 @@
 
 from vicinal.core.mixup import MixUp
 from vicinal.image.codec.reading import read
+from vicinal.image.ops.channels import RGB, Grayscale, RandomChannelPermutation, RandomGrayscale
 from vicinal.image.ops.colour import (
+    CLAHE,
     AutoContrast,
     Brightness,
     Color,
     Contrast,
     Equalize,
+    Gamma,
+    Hue,
     Identity,
     Invert,
     Posterize,
@@ -22,6 +26,7 @@ from vicinal.image.ops.colour import (
     SolarizeAdd,
 )
 from vicinal.image.ops.crop import CenterCrop, RandomCrop
+from vicinal.image.ops.degrade import JPEG, GaussianBlur, GaussianNoise, MotionBlur
 from vicinal.image.ops.detection import RandomIoUCrop, SanitizeBoundingBoxes
 from vicinal.image.ops.erasing import Cutout, RandomErasing
 from vicinal.image.ops.floats import Normalize, ToTensor
@@ -36,6 +41,7 @@ from vicinal.image.ops.geometry import (
     TranslateY,
     Transpose,
 )
+from vicinal.image.ops.jitter import ColorJitter, RandomPhotometricDistort
 from vicinal.image.ops.mixing import CutMix, Mosaic
 from vicinal.image.ops.padding import Letterbox, Pad, RandomZoomOut
 from vicinal.image.ops.policies import AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAugmentWide
@@ -43,22 +49,32 @@ from vicinal.image.ops.resize import RandomResize, RandomResizedCrop, RandomShor
 from vicinal.image.ops.warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRotation
 
 __all__ = [
+    "CLAHE",
+    "JPEG",
+    "RGB",
     "AutoAugment",
     "AutoAugmentPolicy",
     "AutoContrast",
     "Brightness",
     "CenterCrop",
     "Color",
+    "ColorJitter",
     "Contrast",
     "CutMix",
     "Cutout",
     "ElasticTransform",
     "Equalize",
+    "Gamma",
+    "GaussianBlur",
+    "GaussianNoise",
+    "Grayscale",
+    "Hue",
     "Identity",
     "Invert",
     "Letterbox",
     "MixUp",
     "Mosaic",
+    "MotionBlur",
     "Normalize",
     "Pad",
     "Posterize",
@@ -66,13 +82,16 @@ __all__ = [
     "RandomAdjustSharpness",
     "RandomAffine",
     "RandomAutocontrast",
+    "RandomChannelPermutation",
     "RandomCrop",
     "RandomEqualize",
     "RandomErasing",
+    "RandomGrayscale",
     "RandomHorizontalFlip",
     "RandomInvert",
     "RandomIoUCrop",
     "RandomPerspective",
+    "RandomPhotometricDistort",
     "RandomPosterize",
     "RandomResize",
     "RandomResizedCrop",

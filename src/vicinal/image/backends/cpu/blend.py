@@ -8,7 +8,6 @@ from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
 from vicinal.core.simd import (
     F32x8,
-    I16x16,
     I32x8,
     U8x8,
     U8x16,
@@ -21,14 +20,14 @@ from vicinal.core.simd import (
     load,
     lower_half,
     multiply_high,
-    multiply_pairs,
     select,
     splat,
     store,
     upper_half,
-    view,
 )
+from vicinal.core.simd_bytes import clamped_bytes
 from vicinal.image import primitives as p
+from vicinal.image.backends.cpu.channels import grey_of
 from vicinal.image.backends.cpu.picture import Picture, load_pixels, runs, store_pixels
 
 
@@ -44,41 +43,38 @@ def _blend_bytes(lower_base: Any, upper_base: Any, address: int, factor: Any) ->
 
 
 @inline
-def _grey(pixels: Any, channels: int) -> Any:
-    if channels == 1:
-        return pixels
-    red_and_blue = multiply_pairs(view(pixels & 0xFF00FF, I16x16), view(splat(19595 | 7471 << 16, I32x8), I16x16))
-    return (red_and_blue + (pixels >> 8 & 255) * 38470 + 0x8000) >> 16
+def _away_from(base: Any, address: int, factor: Any) -> Any:
+    return cast((cast(cast(load(address, U8x8), I32x8), F32x8) - base) * factor + base, I32x8)
 
 
 @routine
 def _mean_grey(source: Picture) -> int:
-    count, pixels = runs(source)
-    total = 0
+    """Unless they are RGB, the channels count alike."""
+    (count, pixels), is_rgb, total = runs(source), source.channels == 3, 0
+    terms = pixels if is_rgb else pixels * source.channels
     for run in range(count):
-        for start in range(0, pixels, 1 << 20):  # the lanes hold 32 bits
-            sums = splat(0, I32x8)
-            for x in range(start, min(start + (1 << 20), pixels), 8):
-                grey = _grey(
-                    load_pixels(source.address + run * source.stride + x * source.channels, source.channels),
-                    source.channels,
-                )
-                sums += select(lane_numbers() < pixels - x, grey, 0)
-            total += lane_sum(sums)
-    return int(total / (source.height * source.width) + 0.5)
+        row = source.address + run * source.stride
+        for start in range(0, terms, 1 << 20):  # the lanes hold 32 bits
+            sums, stop = splat(0, I32x8), min(start + (1 << 20), terms)
+            for x in range(start, stop & -8, 8):
+                sums += grey_of(load_pixels(row + 3 * x, 3)) if is_rgb else load_pixels(row + x, 1)
+            x = stop & -8
+            last = grey_of(load_pixels(row + 3 * x, 3)) if is_rgb else load_pixels(row + x, 1)
+            total += lane_sum(sums + select(lane_numbers() < stop - x, last, 0))
+    return int(total / (count * terms) + 0.5)
 
 
 @routine
 def blend_with_level(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
-    count, pixels = runs(source)
-    level, factor = _mean_grey(source) if step[p.MODE] == p.MEAN_GREY else int(step[p.LEVEL]), step[p.FACTOR]
-    size, base = pixels * source.channels, splat(level, I32x8)
+    (count, pixels), factor = runs(source), np.float32(step[p.FACTOR])
+    size = pixels * source.channels
+    base = np.float32(_mean_grey(source) if step[p.MODE] == p.MEAN_GREY else int(step[p.LEVEL]))
     for run in range(count):
-        for offset in range(0, size, 16):
-            store(
-                out + run * size + offset,
-                _blend_bytes(base, base, source.address + run * source.stride + offset, np.float32(factor)),
-            )
+        for offset in range(0, size, 32):
+            at = source.address + run * source.stride + offset
+            first, second = _away_from(base, at, factor), _away_from(base, at + 8, factor)
+            third, fourth = _away_from(base, at + 16, factor), _away_from(base, at + 24, factor)
+            store(out + run * size + offset, clamped_bytes(first, second, third, fourth))
     return 0
 
 
@@ -91,7 +87,7 @@ def blend_with_grey(source: Picture, step: Floats, kind: Any, work: int, room: i
             continue
         for x in range(0, pixels, 8):
             old = load_pixels(source.address + run * source.stride + 3 * x, 3)
-            grey = _grey(old, 3)
+            grey = grey_of(old)
             red, green = _blend(grey, old & 255, factor), _blend(grey, old >> 8 & 255, factor)
             store_pixels(
                 out + 3 * (run * pixels + x), 3, red | green << 8 | _blend(grey, old >> 16 & 255, factor) << 16

@@ -48,7 +48,7 @@ def mirror(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
 
 
 @inline
-def _fold(position: int, size: int, border: int) -> int:
+def fold(position: int, size: int, border: int) -> int:
     """The pixel that a position outside the picture shows."""
     if border == p.EDGE or size == 1:
         return min(max(position, 0), size - 1)
@@ -86,7 +86,7 @@ def _pad(source: Picture, row: int, border: int, fill: int, start: int, stop: in
         _copy_over(target, fill, (stop - start) * size)
     else:
         for x in range(start, stop):
-            copy_pixel(target + (x - start) * size, row + _fold(x, source.width, border) * size, size)
+            copy_pixel(target + (x - start) * size, row + fold(x, source.width, border) * size, size)
 
 
 @routine
@@ -104,7 +104,7 @@ def window(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
             if border == p.CONSTANT:
                 _copy_over(target, work, width * size)
                 continue
-            y = _fold(y, source.height, border)
+            y = fold(y, source.height, border)
         row = source.address + y * source.stride
         _pad(source, row, border, work, left, start, target)
         _copy_over(target + (start - left) * size, row + start * size, (stop - start) * size)
