@@ -166,7 +166,7 @@ def test_is_frozen(op):
 def test_no_argument_takes_nonsense(name, op):
     op = next(inner for inner in op.walk() if type(inner) is ALL[name].op_type)
     for field in dataclasses.fields(op):
-        for nonsense in (math.nan, math.inf, -(10**40), object(), [[1, 2, 3]], 1j):
+        for nonsense in (math.nan, math.inf, -(10**40), object(), [[1, 2, -3]], 1j):
             with pytest.raises((ValueError, TypeError), match=f"^{type(op).__name__}: .* must be .*, got "):
                 dataclasses.replace(op, **{field.name: nonsense})
 
