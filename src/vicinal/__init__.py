@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 # Names load on first use, so that `import vicinal` costs nothing.
-_SUBPACKAGES = ("audio", "diversity", "image", "text")
+_SUBPACKAGES = ("audio", "diversity", "image", "risk", "text")
 _HOMES = {
     "Arrays": "loading.sources.arrays",
     "Batch": "loading.batch",
     "Compose": "core.compose",
     "DecodeError": "core.errors",
+    "GaussianNoise": "core.gaussian",
     "ImageFolder": "loading.sources.image_folder",
     "Lambda": "core.custom",
     "Loader": "loading.loader",
@@ -27,10 +28,11 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from vicinal import audio, diversity, image, text
+    from vicinal import audio, diversity, image, risk, text
     from vicinal.core.compose import Compose, OneOf, PerSample, RandomApply, Shared
     from vicinal.core.custom import Lambda
     from vicinal.core.errors import DecodeError, SampleError
+    from vicinal.core.gaussian import GaussianNoise
     from vicinal.core.mixup import MixUp
     from vicinal.core.op import Op
     from vicinal.core.refurbish import Refurbish
@@ -60,6 +62,7 @@ __all__ = [
     "Batch",
     "Compose",
     "DecodeError",
+    "GaussianNoise",
     "ImageFolder",
     "Lambda",
     "Loader",
@@ -77,5 +80,6 @@ __all__ = [
     "diversity",
     "image",
     "load",
+    "risk",
     "text",
 ]

@@ -14,7 +14,7 @@ from vicinal.core.op import Op
 FORMAT = "vicinal.pipeline"
 VERSION = 1
 MAX_FILE_BYTES = 16 * 2**20
-_CORE_OPS = ("core.refurbish", "core.mixup")
+_CORE_OPS = ("core.refurbish", "core.gaussian", "core.mixup")
 _MODALITIES = ("image", "audio", "text")
 
 
