@@ -10,6 +10,7 @@ import numpy as np
 from vicinal.core.choice import Choice
 from vicinal.core.interop import is_tensor, to_array, to_tensor
 from vicinal.core.keys import Keys
+from vicinal.core.padding import padded_again, unpadded
 from vicinal.core.plan import EagerPlan, Plan, extend
 from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.seeds import resolve_seed
@@ -111,8 +112,10 @@ class Op:
 
             soften_labels(self, samples)
         sink = Fresh()
-        extend(EagerPlan(samples), enumerate(self.stages), Keys.start(seed, 0, np.arange(len(samples)))).write(sink)
-        outputs = {path: _handed_out(rows, single, samples.tensors) for path, rows in sink.outputs().items()}
+        plan = EagerPlan(unpadded(samples) if names else samples)
+        extend(plan, enumerate(self.stages), Keys.start(seed, 0, np.arange(len(samples)))).write(sink)
+        results = padded_again(sink.outputs(), samples) if "lengths" in samples.targets else sink.outputs()
+        outputs = {path: _handed_out(rows, single, samples.tensors) for path, rows in results.items()}
         if not names and () in outputs:
             return outputs[()]
         named = by_name(outputs)

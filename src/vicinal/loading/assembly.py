@@ -11,7 +11,8 @@ import numpy as np
 from vicinal.core.arrays import Array, Ints
 from vicinal.core.buffers import Buffers
 from vicinal.core.errors import RowError
-from vicinal.core.samples import byte_count
+from vicinal.core.padding import are_signals, lengths_of, padded
+from vicinal.core.samples import Samples, byte_count
 from vicinal.core.sink import Path, Sink, by_name, first_misfit
 
 _NO_ARRAY = "not an array of numbers"
@@ -49,17 +50,11 @@ class Assembly:
                 lengths = np.full(len(rows), part.stack.shape[-1]) if part.is_signal else None
             else:
                 items = part.rows(rows)
-                lengths = np.array([item.shape[-1] for item in items]) if part.is_signal else None
-                outputs[path] = self._padded(items, lengths) if lengths is not None and self.stacks else items
-            if lengths is not None and (*path, "lengths") not in parts:
+                lengths = lengths_of(items) if part.is_signal else None
+                outputs[path] = padded(items, lengths.max()) if lengths is not None and self.stacks else items
+            if lengths is not None:
                 outputs[*path, "lengths"] = lengths
-        return {name: output for name, output in by_name(outputs).items() if not name.startswith("_")}
-
-    def _padded(self, signals: list[Array], lengths: Ints) -> Array:
-        padded = np.empty((len(signals), *signals[0].shape[:-1], lengths.max()), signals[0].dtype)
-        for row, signal in zip(padded, signals, strict=True):
-            row[..., : signal.shape[-1]], row[..., signal.shape[-1] :] = signal, 0
-        return padded
+        return by_name(outputs)
 
     def spans(self, positions: Ints) -> Iterator[tuple[int, slice, Ints]]:
         """For each batch that rising positions fall in: its number, which of them do, and their rows in it."""
@@ -95,10 +90,14 @@ class BatchRows(Sink):
         self._parts.append(BatchRows(self._assembly, self._positions, (*self._path, key)))
         return self._parts[-1]
 
+    def keep(self, name: str, rows: Samples) -> None:
+        if not name.startswith("_"):  # those only serve the next plan
+            super().keep(name, rows)
+
     def place(self, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
-        is_signal = "sample_rate" in self.settings and shapes.shape[1] > 0
+        is_signal = are_signals(self.settings) and shapes.shape[1] > 0
         self._row_bytes = byte_count(shapes[0].tolist(), dtype)
-        if not self._assembly.stacks and self._path[-1:] not in (("labels",), ("lengths",)):
+        if not self._assembly.stacks and self._path[-1:] != ("labels",):
             arrays = [np.empty(shape, dtype) for shape in shapes.tolist()]
             self.hold(arrays, is_signal)
             return np.array([array.ctypes.data for array in arrays])
@@ -138,6 +137,8 @@ class BatchRows(Sink):
         way_out = (
             "Give all samples one shape, with an op such as Resize((height, width)), CenterCrop or RandomResizedCrop,"
         )
+        if are_signals(self.settings):
+            way_out = "Only the last axis is padded. Give all clips the same channels, as AudioFolder's channels= does,"
         return RowError(f"it is {kind}, but another in its batch is {other}. {way_out} or pass stack=False.", row)
 
 

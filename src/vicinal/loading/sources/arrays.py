@@ -9,6 +9,7 @@ from vicinal.core import checks
 from vicinal.core.errors import UnreadableError
 from vicinal.core.interop import is_pillow_image, is_tensor, to_array
 from vicinal.core.keys import Keys
+from vicinal.core.padding import unpadded
 from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.targets import checked_settings, checked_targets, rows_of
 from vicinal.loading.job import Job
@@ -63,7 +64,7 @@ class Arrays(Source):
         else:
             samples = Listed.of([self._item(index) for index in keys.indices.tolist()])
         targets = {name: rows_of(name, entries, keys.indices) for name, entries in self._targets.items()}
-        return with_targets(samples, targets, self._settings)
+        return unpadded(with_targets(samples, targets, self._settings))
 
     def _item(self, index: int) -> Any:
         item = self.inputs[index]
