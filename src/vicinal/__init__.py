@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 _SUBPACKAGES = ("audio", "diversity", "image", "risk", "text")
 _HOMES = {
     "Arrays": "loading.sources.arrays",
+    "AudioFolder": "loading.sources.audio_folder",
     "Batch": "loading.batch",
     "Compose": "core.compose",
     "DecodeError": "core.errors",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from vicinal.loading.batch import Batch
     from vicinal.loading.loader import Loader
     from vicinal.loading.sources.arrays import Arrays
+    from vicinal.loading.sources.audio_folder import AudioFolder
     from vicinal.loading.sources.image_folder import ImageFolder
     from vicinal.loading.sources.wrap import Wrap
 else:
@@ -59,6 +61,7 @@ else:
 
 __all__ = [
     "Arrays",
+    "AudioFolder",
     "Batch",
     "Compose",
     "DecodeError",

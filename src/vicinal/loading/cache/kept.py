@@ -1,4 +1,4 @@
-"""Keeping the output of a pipeline's first stages: a Refurbish, or a run of ops that draw nothing."""
+"""Keeping the output of a pipeline's first stages: a Refurbish, a run of ops that draw nothing, or no stage at all."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -49,7 +49,7 @@ class Kept:
 
     def read(self, keys: Keys, job: Job) -> Samples:
         store, indices, stamps = self.store, keys.indices, self.stamps(keys.indices)
-        if isinstance(self.stages[0], Refurbish):
+        if self.stages and isinstance(self.stages[0], Refurbish):
             stamps = stamps + self.stages[0].generations(keys.seed, keys.epoch, indices)
         missing = store.missing(indices, stamps, job)
         addresses, shapes, sink = store.offsets[indices] + store.address, store.details[indices], None

@@ -24,6 +24,7 @@ from vicinal.loading.cache.store import Store
 from vicinal.loading.image_files import ImageFiles
 from vicinal.loading.job import Job, Reader
 from vicinal.loading.order import Order
+from vicinal.loading.sources.audio_folder import AudioFolder
 from vicinal.loading.sources.base import Source
 from vicinal.loading.sources.image_folder import ImageFolder
 
@@ -48,7 +49,8 @@ class Layers:
         self._index_file: IndexFile | None = None
         self._in_use, self._released = np.zeros(len(source), bool), threading.Condition()
         files = source if isinstance(source, ImageFolder) and settings.mode != "none" else None
-        if files is None and order.refurbish is None:
+        keeps_clips = isinstance(source, AudioFolder) and settings.mode in ("auto", "decoded")
+        if files is None and order.refurbish is None and not keeps_clips:
             return
         self._budget = budget = Budget(settings.cache_bytes)
         kept = None if order.refurbish is None else _refurbished(source, order, epoch, budget)
@@ -63,6 +65,9 @@ class Layers:
             ):
                 kept = _fixed_output(files, stages, estimate, budget)
             self.reader = self._cached_files(files, estimate, settings, budget, kept)
+        if keeps_clips:
+            self.reader = clips = Kept("decoded", source, (), len(source), budget)
+            self._stores.append(clips.store)
         if kept is not None:
             kept.inner, self.reader, self.done = self.reader, kept, len(kept.stages)
             self._stores.append(kept.store)

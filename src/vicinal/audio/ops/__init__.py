@@ -1,0 +1,1 @@
+"""Audio ops, by topic."""
