@@ -25,8 +25,8 @@ def encode(samples, depth, colour_type, *extra_chunks, size=None):
     return b"".join([SIGNATURE, header, *extra_chunks, pixels, chunk(b"IEND", b"")])
 
 
-def on_white(data):
-    """RGB levels from 0 to 255, not rounded."""
+def decode(data):
+    """The samples, the chunks by name, the depth and the colour type."""
     chunks, at = {}, len(SIGNATURE)
     while at < len(data):
         size, name = struct.unpack_from(">I4s", data, at)
@@ -35,6 +35,12 @@ def on_white(data):
     samples, stream = np.zeros((height, width, _CHANNELS[colour_type]), int), iter(zlib.decompress(chunks[b"IDAT"]))
     for top, left, down, across in _PASSES if interlaced else [(0, 0, 1, 1)]:
         _read_pass(stream, samples[top::down, left::across], depth)
+    return samples, chunks, depth, colour_type
+
+
+def on_white(data):
+    """RGB levels from 0 to 255, not rounded."""
+    samples, chunks, depth, colour_type = decode(data)
     full, transparent = 2**depth - 1, chunks.get(b"tRNS", b"")
     if colour_type == 3:
         colour = np.frombuffer(chunks[b"PLTE"], np.uint8).reshape(-1, 3)[samples[..., 0]] / 255
@@ -44,7 +50,7 @@ def on_white(data):
     else:
         colour = samples / full
         alpha = (samples != np.frombuffer(transparent, ">u2")).any(axis=2, keepdims=True) if transparent else 1
-    return np.broadcast_to(255 * (colour * alpha + 1 - alpha), (height, width, 3))
+    return np.broadcast_to(255 * (colour * alpha + 1 - alpha), (*samples.shape[:2], 3))
 
 
 def _read_pass(stream, samples, depth):

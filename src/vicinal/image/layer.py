@@ -25,7 +25,7 @@ class Layer:
         self.planar = samples.tensors or samples.settings.get("planar", False)
         if isinstance(samples, Pictures):
             self.table, self.dtype, self._has_channel_axis = samples.table, samples.dtype, samples.has_channel_axis
-            self.has_usual_channels = True
+            self.has_usual_channels = samples.has_usual_channels
             return
         located = self._located = samples.locate()
         if located is not None:

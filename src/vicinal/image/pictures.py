@@ -25,6 +25,7 @@ class Pictures(Samples):
     table: Ints
     dtype: np.dtype[Any] = BYTE
     has_channel_axis = True
+    has_usual_channels = True  # one or three
 
     def __len__(self) -> int:
         return len(self.table)

@@ -31,15 +31,17 @@ class ImageFile(ABC):
     """`height`, `width`, regions and pixels are as stored, unless they are called upright."""
 
     index_bytes = 0  # of a seek index, if the file can have one
+    channels, level_bytes = 3, 1
 
     def __init__(self, height: int, width: int, orientation: object) -> None:
         check_size(height, width)
         self.height, self.width = height, width
         self._swapped, self._rows_reversed, self._columns_reversed = _TURNS.get(orientation, _TURNS[1])  # type: ignore[call-overload]
+        self.nbytes = height * width * self.channels * self.level_bytes
 
     @abstractmethod
     def decode(self, out: Bytes) -> Bytes:
-        """All the pixels, as RGB or grey. `out` has three bytes for each, and may be used to hold them."""
+        """All the pixels, with their `channels` or as grey. `out` has `nbytes`, and may be used to hold them."""
 
     def decode_part(self, region: Region, out: Bytes, index: Bytes | None) -> tuple[Bytes, int, int, bool]:
         """Pixels that cover a region, their top and left, and whether `index` was good. If not, it is built."""
@@ -48,6 +50,11 @@ class ImageFile(ABC):
     @property
     def upright_size(self) -> tuple[int, int]:
         return (self.width, self.height) if self._swapped else (self.height, self.width)
+
+    @property
+    def is_turned(self) -> bool:
+        """Whether its EXIF orientation swaps its sides."""
+        return bool(self._swapped)
 
     def stored_region(self, upright: Region) -> Region:
         top, left, bottom, right = upright
@@ -60,7 +67,7 @@ class ImageFile(ABC):
         return top, left, bottom, right
 
     def table_row(self, pixels: Bytes, top: int = 0, left: int = 0) -> tuple[int, ...]:
-        """The upright RGB picture's row in a table of pictures, given the pixels from `top` and `left` on."""
+        """The upright picture's row in a table of pictures, given the pixels from `top` and `left` on."""
         row_step, pixel_step, channel_step = (*pixels.strides, 0)[:3]
         corner = pixels.ctypes.data - top * row_step - left * pixel_step
         if self._rows_reversed:
@@ -68,10 +75,10 @@ class ImageFile(ABC):
         if self._columns_reversed:
             corner, pixel_step = corner + (self.width - 1) * pixel_step, -pixel_step
         steps = (pixel_step, row_step) if self._swapped else (row_step, pixel_step)
-        return (*self.upright_size, 3, *steps, channel_step, corner)
+        return (*self.upright_size, self.channels, *steps, channel_step, corner)
 
     def decode_upright(self) -> Bytes:
         """All the pixels, with any strides."""
-        pixels = self.decode(np.empty(3 * self.height * self.width, np.uint8))
+        pixels = self.decode(np.empty(self.nbytes, np.uint8))
         pixels = pixels[:: -1 if self._rows_reversed else 1, :: -1 if self._columns_reversed else 1]
         return pixels.swapaxes(0, 1) if self._swapped else pixels

@@ -30,7 +30,7 @@ class PillowFile(ImageFile):
                 settle_transparency(picture, data)
             self._pixels = pillow_pixels(picture)
             # Loading a TIFF turns it upright, and takes the tag away.
-            super().__init__(picture.height, picture.width, _orientation(picture))
+            super().__init__(picture.height, picture.width, orientation_of(picture))
 
     def decode(self, out: Bytes) -> Bytes:
         return self._pixels
@@ -50,7 +50,7 @@ def opened(data: bytes) -> Iterator[Image.Image]:
         raise ValueError(str(cause)) from cause
 
 
-def _orientation(picture: Image.Image) -> object:
+def orientation_of(picture: Image.Image) -> object:
     try:
         return picture.getexif().get(ExifTags.Base.Orientation)
     except Exception:  # the pixels are whole, whatever is wrong with the tags
