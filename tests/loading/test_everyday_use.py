@@ -59,11 +59,6 @@ def test_a_batchs_own_index_can_be_explained(source):
     assert loader.explain(index, 0) == loader.explain(int(index), 0)
 
 
-def test_a_mask_as_the_label_is_refused():
-    with pytest.raises(vc.SampleError, match="don't move masks"):
-        list(make([(Image.new("RGB", (4, 4)), Image.new("P", (4, 4)))] * 4))
-
-
 def test_a_mapping_of_classes_is_refused(source):
     with pytest.raises(ValueError, match="in the order of their labels"):
         vc.ImageFolder(source.paths.root, classes={name: -number for number, name in enumerate(source.classes)})

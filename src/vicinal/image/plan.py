@@ -21,6 +21,7 @@ from vicinal.image.pictures import BYTE, Pictures
 from vicinal.image.points import CHECKED, Points
 
 _USUAL_PASSES = 6
+_MOVING = np.arange(primitives.WINDOW, primitives.ELASTIC + 1)
 
 
 class Meta:
@@ -89,6 +90,9 @@ class ImagePlan(Plan):
     def _append(self, op: Op, steps: Floats, rows: Ints) -> None:
         if self._most_passes + 2 > self._passes.shape[1]:  # the back end uses one more
             self._passes = np.concatenate([self._passes, self._passes], axis=1)
+        # A source pins its samples if their labels might name places. That stops only the steps that move pixels.
+        if (why := self.samples.settings.get("pinned")) and np.isin(steps[:, primitives.KIND], _MOVING).any():
+            raise RowError(f"{type(op).__name__} moves pixels, but {why}", int(rows[0]))
         if self._points is not None:
             self._points.move(steps, rows, self._states)
         most, fault, row = fusion.append(self._passes, self._states, steps, rows, *self._fills)

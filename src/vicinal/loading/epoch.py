@@ -121,7 +121,7 @@ class Epoch:
         if len(rows) == 0:
             return
         self.stats.add({"samples": len(indices), "batches": 1})
-        yield Batch(**{"labels": self._labels_of(indices), "indices": indices} | parts), stop
+        yield Batch(**{"labels": self._labels_of(indices), "indices": indices} | self.work.source.finished(parts)), stop
 
     def _labels_of(self, indices: Ints) -> Any:
         if self.work.source.labels is not None:

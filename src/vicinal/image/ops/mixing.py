@@ -58,6 +58,8 @@ def _fitting(op: Any, fill: Sequence[float], dtype: np.dtype[Any]) -> Array:
 
 
 def _layer(op: Mixer, samples: Located) -> Layer:
+    if why := samples.settings.get("pinned") or samples.settings.get("unpastable"):
+        raise RowError(f"{type(op).__name__} pastes pictures together, but {why}")
     layer = Layer(samples, type(op).__name__, guesses_layout=True)
     if (odd := layer.table[:, 2] != layer.table[0, 2]).any():
         raise RowError(f"{type(op).__name__} mixes pictures with the same number of channels", int(odd.argmax()))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from vicinal.core.arrays import Array, Ints
+from vicinal.core.interop import is_tensor, to_array
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Samples
 from vicinal.image.plan import ImagePlan
@@ -31,14 +32,31 @@ class Source(ABC):
         """By index, the faults that `read` leaves to be found later."""
         return {}
 
+    def finished(self, parts: dict[str, Any]) -> dict[str, Any]:
+        """A batch's parts, as they are handed out."""
+        return parts
+
     def name(self, index: int) -> str:
         """What an error calls the sample."""
         return f"sample {index}"
 
 
+class Row(dict[str, Any]):
+    """A sample with its targets, which keeps its source's settings on its way through torch's data set tools."""
+
+    settings: Mapping[str, Any] = {}
+
+
 def unshared(value: Any) -> Any:
     """A copy of a container and all that it holds, which a user may then change. Anything else comes back as it is."""
     return copy.deepcopy(value) if isinstance(value, list | tuple | dict | set | bytearray) else value
+
+
+def snapshot(value: Any) -> Any:
+    """A data set may fill the same buffer again, and a PIL image may not have read its file yet."""
+    if is_tensor(value):
+        return value.detach().clone()
+    return np.array(value) if isinstance(value, np.ndarray) else to_array(unshared(value))
 
 
 def with_targets(samples: Samples, targets: Mapping[str, Samples], settings: Mapping[str, Any]) -> Samples:
