@@ -9,12 +9,14 @@ _HOMES = {
     "Arrays": "loading.sources.arrays",
     "AudioFolder": "loading.sources.audio_folder",
     "Batch": "loading.batch",
+    "Coco": "loading.sources.coco",
     "Compose": "core.compose",
     "DecodeError": "core.errors",
     "GaussianNoise": "core.gaussian",
     "ImageFolder": "loading.sources.image_folder",
     "Lambda": "core.custom",
     "Loader": "loading.loader",
+    "MaskFolder": "loading.sources.mask_folder",
     "MixUp": "core.mixup",
     "OneOf": "core.compose",
     "Op": "core.op",
@@ -43,7 +45,9 @@ if TYPE_CHECKING:
     from vicinal.loading.loader import Loader
     from vicinal.loading.sources.arrays import Arrays
     from vicinal.loading.sources.audio_folder import AudioFolder
+    from vicinal.loading.sources.coco import Coco
     from vicinal.loading.sources.image_folder import ImageFolder
+    from vicinal.loading.sources.mask_folder import MaskFolder
     from vicinal.loading.sources.wrap import Wrap
 else:
 
@@ -63,12 +67,14 @@ __all__ = [
     "Arrays",
     "AudioFolder",
     "Batch",
+    "Coco",
     "Compose",
     "DecodeError",
     "GaussianNoise",
     "ImageFolder",
     "Lambda",
     "Loader",
+    "MaskFolder",
     "MixUp",
     "OneOf",
     "Op",

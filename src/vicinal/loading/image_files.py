@@ -14,18 +14,30 @@ from vicinal.core.scratch import Scratch
 from vicinal.core.simd import SLACK
 from vicinal.image import pictures
 from vicinal.image.codec.file import ImageFile
-from vicinal.image.codec.reading import open_image
 from vicinal.image.plan import ImagePlan
 from vicinal.loading.cache.store import Store
 from vicinal.loading.job import Job
 
 _RUN_BYTES = 1 << 20  # decoded before the kernels take over, so that the pixels are still in the CPU's cache
 _LARGE_PIXELS = 4_000_000
-_pixels = Scratch()
+_pixels, _mask_pixels = Scratch(), Scratch()
 
 
 class Files(Protocol):
+    dtype: np.dtype[Any]
+    are_masks: bool
+
+    @property
+    def mask_files(self) -> "Files | None": ...
+
     def file_bytes(self, index: int) -> bytes: ...
+
+    def open(self, data: bytes) -> ImageFile: ...
+
+    def blamed(self, index: int, cause: Exception) -> Exception:
+        """The error for a file, as its sample's."""
+
+    def picture_stamps(self, indices: Ints) -> Ints: ...
 
     def stamps(self, indices: Ints) -> Ints: ...
 
@@ -41,12 +53,16 @@ class ImageFiles:
     decoded: Store | None = None  # its details are rows of a table of pictures, with offsets for addresses
     index: Store | None = None
     waits: Bytes | None = None  # for each file, how often `decoded` has put it off; None takes every file at once
+    decoded_masks: Store | None = None
 
     def stamps(self, indices: Ints) -> Ints:
         return self.files.stamps(indices)
 
     def read(self, keys: Keys, job: Job) -> Samples:
-        return self.files.annotated(_Chunk(self, keys.indices, job), keys, job)
+        chunk = _Chunk(self, keys.indices, job)
+        if self.files.mask_files is not None:
+            chunk.targets = {"masks": _Chunk(ImageFiles(self.files.mask_files, self.decoded_masks), keys.indices, job)}
+        return self.files.annotated(chunk, keys, job)
 
     def puts_off(self, index: int, file: ImageFile) -> bool:
         """Large JPEGs enter `decoded` over four epochs.
@@ -66,13 +82,15 @@ class _Chunk(pictures.Pictures):
 
     def __init__(self, reader: ImageFiles, indices: Ints, job: Job) -> None:
         self._decoded, self._index, self._indices, self._job = reader.decoded, reader.index, indices.tolist(), job
-        self._puts_off = reader.puts_off
+        self._puts_off, self._blamed, self.dtype = reader.puts_off, reader.files.blamed, reader.files.dtype
+        self.has_channel_axis = not reader.files.are_masks
+        self._scratch = _mask_pixels if reader.files.are_masks else _pixels
         self._files: dict[int, ImageFile] = {}  # by row, for the rows that no cache holds
         self._causes: dict[int, Exception] = {}
         if self._decoded is None:
             self.table, missing = np.zeros((len(indices), pictures.TABLE_WIDTH), np.int64), list(range(len(indices)))
         else:
-            self._stamps = reader.stamps(indices)
+            self._stamps = reader.files.picture_stamps(indices)
             missing = self._decoded.missing(indices, self._stamps, job).tolist()
             self.table = self._decoded.details[indices]
             self.table[:, pictures.ADDRESS] += self._decoded.address
@@ -81,16 +99,20 @@ class _Chunk(pictures.Pictures):
                 job.enter("read")
                 data = reader.files.file_bytes(self._indices[row])
                 job.enter("decode")
-                file = self._files[row] = open_image(data)
-                self.table[row, :3] = (*file.upright_size, 3)
+                file = self._files[row] = reader.files.open(data)
+                self.table[row, :3] = (*file.upright_size, file.channels)
             except (OSError, ValueError) as cause:
-                self._causes[self._indices[row]] = cause
+                self._fail(row, cause)
         if self._causes:
             raise UnreadableError(self._causes)
+        self.has_usual_channels = {1, 3}.issuperset(self.table[:, pictures.CHANNELS].tolist())
+
+    def _fail(self, row: int, cause: Exception) -> None:
+        self._causes[self._indices[row]] = self._blamed(self._indices[row], cause)
 
     def fetch(self, regions: Ints) -> Iterator[tuple[int, int]]:
-        largest = max((3 * file.height * file.width for file in self._files.values()), default=0)
-        scratch, used, start = _pixels.at_least(_RUN_BYTES + largest + SLACK), 0, 0
+        largest = max((file.nbytes for file in self._files.values()), default=0)
+        scratch, used, start = self._scratch.at_least(_RUN_BYTES + largest + SLACK), 0, 0
         alive = []  # pixels that a decoder put in memory of its own
         for row, file in self._files.items():
             ended = self._job.enter("decode")
@@ -99,7 +121,7 @@ class _Chunk(pictures.Pictures):
                     alive.append(self._decode_part(row, file, regions[row].tolist(), scratch[used:]))
                     used += alive[-1].nbytes
             except ValueError as cause:
-                self._causes[self._indices[row]] = cause
+                self._fail(row, cause)
             self._job.enter(ended)
             if used >= _RUN_BYTES:
                 if not self._causes:
@@ -110,15 +132,15 @@ class _Chunk(pictures.Pictures):
         yield start, len(self)
 
     def load(self) -> None:
-        scratch = _pixels.at_least(sum(3 * file.height * file.width for file in self._files.values()) + SLACK)
+        scratch = self._scratch.at_least(sum(file.nbytes for file in self._files.values()) + SLACK)
         ended, self._alive = self._job.enter("decode"), []
         for row, file in self._files.items():
             try:
                 if not self._keep(row, file):
                     self._alive.append(file.decode(scratch))
-                    self.table[row], scratch = file.table_row(self._alive[-1]), scratch[3 * file.height * file.width :]
+                    self.table[row], scratch = file.table_row(self._alive[-1]), scratch[file.nbytes :]
             except ValueError as cause:
-                self._causes[self._indices[row]] = cause
+                self._fail(row, cause)
         self._job.enter(ended)
         self._files = {}
         if self._causes:
@@ -127,12 +149,12 @@ class _Chunk(pictures.Pictures):
     def _keep(self, row: int, file: ImageFile) -> bool:
         """Decode the whole picture into the cache, if there is room."""
         store, index = self._decoded, self._indices[row]
-        room = None if store is None or self._puts_off(index, file) else store.room(index, 3 * file.height * file.width)
+        room = None if store is None or self._puts_off(index, file) else store.room(index, file.nbytes)
         if store is None or room is None:
             return False
         pixels = file.decode(room)
         if not np.may_share_memory(pixels, room):
-            kept = room[: pixels.size].reshape(pixels.shape)
+            kept = room[: pixels.nbytes].view(self.dtype).reshape(pixels.shape)
             kept[:], pixels = pixels, kept
         self.table[row] = store.details[index] = file.table_row(pixels)
         store.details[index, pictures.ADDRESS] -= store.address

@@ -28,7 +28,7 @@ from vicinal.loading.order import Order
 from vicinal.loading.pace import Pace
 from vicinal.loading.sources.arrays import Arrays
 from vicinal.loading.sources.base import Source
-from vicinal.loading.sources.image_folder import ImageFolder
+from vicinal.loading.sources.files import FileSource
 from vicinal.loading.sources.wrap import Wrap
 from vicinal.loading.stats import Stats
 from vicinal.loading.work import Work
@@ -295,6 +295,7 @@ def _as_source(source: Any) -> Source:
     if isinstance(source, Source):
         return source
     # What `random_split` makes of a folder keeps the folder's speed and caches.
-    if torch.is_subset(source) and type(whole := _as_source(source.dataset)) is ImageFolder:
+    whole = _as_source(source.dataset) if torch.is_subset(source) else None
+    if isinstance(whole, FileSource) and type(whole).__module__.startswith("vicinal."):  # a user's may read otherwise
         return whole.subset(source.indices)
     return Arrays(source) if isinstance(source, np.ndarray) or is_tensor(source) else Wrap(source)

@@ -25,9 +25,13 @@ class FileSource(Source):
     def subset(self, indices: Sequence[int]) -> Self:
         """A source of just these samples, with the same classes."""
         picks, part = np.arange(len(self))[np.asarray(indices) if len(indices) else []], copy.copy(self)
-        part.paths = Paths(self.paths.root, (os.fsdecode(self.paths.relative(index)) for index in picks))
-        part.labels = None if self.labels is None else self.labels[picks]
+        part._keep_only(picks)
         return part
+
+    def _keep_only(self, picks: Ints) -> None:
+        """Replace, and never change, whatever has an entry for each sample."""
+        self.paths = Paths(self.paths.root, (os.fsdecode(self.paths.relative(index)) for index in picks))
+        self.labels = None if self.labels is None else self.labels[picks]
 
     def name(self, index: int) -> str:
         return f"{self.paths[index]} (sample {index})"

@@ -31,12 +31,22 @@ def sort_classes(names: Sequence[str]) -> list[str]:
     return sorted(names, key=lambda name: (0, int(name), name) if name.isdecimal() else (1, 0, name))
 
 
-def list_folder(owner: str, root: Path, classes: Sequence[Any] | None, is_sample: IsSample) -> Listing:
-    """Class folders, or a flat folder without labels."""
+def checked_folder(owner: str, path: str | os.PathLike[str]) -> Path:
+    root = Path(path).expanduser()
     if not root.is_dir():
         kind = NotADirectoryError if root.exists() else FileNotFoundError
         raise kind(f"{owner}: there is no folder {root}")
-    root = Path(os.path.abspath(root))
+    return Path(os.path.abspath(root))
+
+
+def all_files(root: Path, is_sample: IsSample) -> list[str]:
+    """The samples at any depth, relative to the root."""
+    return [relative[1:] for relative in _walk(root, "", is_sample, ())]
+
+
+def list_folder(owner: str, root: Path, classes: Sequence[Any] | None, is_sample: IsSample) -> Listing:
+    """Class folders, or a flat folder without labels."""
+    root = checked_folder(owner, root)
     folders = _class_folders(root)
     loose = [entry.name for entry in _visible(root) if not entry.is_dir() and is_sample(entry)]
     counts: list[int] = []
@@ -54,15 +64,15 @@ def list_folder(owner: str, root: Path, classes: Sequence[Any] | None, is_sample
     if not loose and not paths:
         raise ValueError(f"{owner}: found no samples in {root}. Pass the folder that holds them or their classes.")
     if loose:
-        return Listing(Paths(str(root), loose), None, [] if classes is None else _given_classes(owner, classes))
+        return Listing(Paths(str(root), loose), None, [] if classes is None else given_classes(owner, classes))
     if classes is None:
         _check_splits(owner, root, folders)
-    names = folders if classes is None else _given_classes(owner, classes)
+    names = folders if classes is None else given_classes(owner, classes)
     numbers = {name: number for number, name in enumerate(names)}
     unknown = [folder for folder, count in zip(folders, counts, strict=True) if count and folder not in numbers]
     if unknown:
         raise ValueError(
-            f"{owner}: {root} has classes that classes= lacks: {_some(unknown)}. Add them, or remove their folders."
+            f"{owner}: {root} has classes that classes= lacks: {some(unknown)}. Add them, or remove their folders."
         )
     return Listing(paths, np.repeat([numbers.get(folder, -1) for folder in folders], counts), names)
 
@@ -90,7 +100,7 @@ def _walk(folder: Path, relative: str, is_sample: IsSample, parents: tuple[str, 
             yield relative + os.sep + entry.name
 
 
-def _given_classes(owner: str, classes: Sequence[Any]) -> list[str]:
+def given_classes(owner: str, classes: Sequence[Any]) -> list[str]:
     if isinstance(classes, str | Set | Mapping):
         checks.refuse(owner, "classes", "a list of names, in the order of their labels", classes)
     names = [str(name) for name in classes]
@@ -107,7 +117,7 @@ def _check_splits(owner: str, root: Path, folders: list[str]) -> None:
         and all(name in training or _EVALUATION.fullmatch(name) for name in folders)
         and (len(folders) > 1 or _class_folders(root / training[0]))
     ):
-        problem = f"the folders in {root} ({_some(folders)}) look like splits, not classes"
+        problem = f"the folders in {root} ({some(folders)}) look like splits, not classes"
         raise ValueError(f"{owner}: {problem}. Pass one of them, or pass classes= if they are classes.")
     if not _EVALUATION.fullmatch(root.name) or not os.access(root.parent, os.R_OK):
         return
@@ -119,7 +129,7 @@ def _check_splits(owner: str, root: Path, folders: list[str]) -> None:
     differing = [name for name, classes in siblings.items() if classes and classes != folders]
     if differing and folders not in siblings.values():
         train, different = root.parent / differing[0], sort_classes(list(set(folders) ^ set(siblings[differing[0]])))
-        problem = f"{root} and {train} differ in the classes {_some(different)}, so their labels would not match"
+        problem = f"{root} and {train} differ in the classes {some(different)}, so their labels would not match"
         raise ValueError(f"{owner}: {problem}. Pass classes={owner}({str(train)!r}).classes.")
 
 
@@ -134,5 +144,5 @@ def _is_training_twin(name: str, evaluation: str) -> bool:
     )
 
 
-def _some(names: Sequence[str]) -> str:
+def some(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
