@@ -16,7 +16,6 @@ from vicinal.core.op import Op
 from vicinal.core.refurbish import Refurbish
 from vicinal.image import pictures
 from vicinal.image.codec.jpeg import index as jpeg_index
-from vicinal.image.codec.reading import open_image
 from vicinal.loading.cache.budget import Budget
 from vicinal.loading.cache.index_file import IndexFile
 from vicinal.loading.cache.kept import Kept, kept_bytes
@@ -85,8 +84,11 @@ class Layers:
         if settings.mode != "index" and estimate.decoded > 0.8 * budget.left:
             index.set_aside(max(min(estimate.indexed - index.used, budget.left), 0))
         decoded = Store("decoded", len(files), budget, pictures.TABLE_WIDTH) if keeps_pixels else None
-        self._stores += [index] if decoded is None else [index, decoded]
-        return ImageFiles(files, decoded, index, np.zeros(len(files), np.uint8) if settings.mode == "auto" else None)
+        keeps_masks = keeps_pixels and files.mask_files is not None
+        masks = Store("decoded masks", len(files), budget, pictures.TABLE_WIDTH) if keeps_masks else None
+        self._stores += [store for store in (index, decoded, masks) if store is not None]
+        waits = np.zeros(len(files), np.uint8) if settings.mode == "auto" else None
+        return ImageFiles(files, decoded, index, waits, masks)
 
     @contextmanager
     def using(self, indices: Ints) -> Iterator[None]:
@@ -135,8 +137,9 @@ def _estimate(files: ImageFolder) -> _Estimate:
     for index in np.unique(np.linspace(0, len(files) - 1, _PROBES).astype(np.int64)).tolist():
         with suppress(OSError, ValueError):
             data = files.file_bytes(index)
-            file = open_image(data)
-            sizes[index] = (jpeg_index.SHARE * len(data) * (file.index_bytes > 0), 3 * file.height * file.width)
+            file = files.open(data)
+            mask = 0 if files.mask_files is None else file.height * file.width * files.mask_files.dtype.itemsize
+            sizes[index] = (jpeg_index.SHARE * len(data) * (file.index_bytes > 0), file.nbytes + mask)
     index_bytes, decoded = np.mean(list(sizes.values()) or [(0, 0)], axis=0) * len(files)
     return _Estimate(int(index_bytes), int(decoded), np.array(list(sizes), np.int64))
 
