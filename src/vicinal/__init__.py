@@ -25,6 +25,7 @@ _HOMES = {
     "Refurbish": "core.refurbish",
     "SampleError": "core.errors",
     "Shared": "core.compose",
+    "Table": "loading.sources.table",
     "Views": "core.views",
     "Wrap": "loading.sources.wrap",
     "load": "core.saving",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from vicinal.loading.sources.coco import Coco
     from vicinal.loading.sources.image_folder import ImageFolder
     from vicinal.loading.sources.mask_folder import MaskFolder
+    from vicinal.loading.sources.table import Table
     from vicinal.loading.sources.wrap import Wrap
 else:
 
@@ -83,6 +85,7 @@ __all__ = [
     "Refurbish",
     "SampleError",
     "Shared",
+    "Table",
     "Views",
     "Wrap",
     "audio",

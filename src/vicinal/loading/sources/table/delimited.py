@@ -1,0 +1,101 @@
+"""CSV and TSV. The names of the wanted columns tell the header from a title, and with it the delimiter."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from vicinal.loading.sources.table.sheet import Layout, Sheet, matches, position
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 100  # lines
+_LARGEST_CELL = 2**31 - 1
+
+
+class _Header(NamedTuple):
+    found: int  # of the wanted columns
+    names: list[str]
+    line: int  # how many come before it
+    delimiter: str
+    padded: bool  # a space follows each delimiter
+
+
+def read(path: Path, text: str, layout: Layout, wanted: Sequence[str], delimiter: str | None) -> Sheet:
+    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
+    lines = io.StringIO(text, newline="").readlines()
+    delimiters = delimiter or ("\t" if path.suffix.lower() in (".tsv", ".tab") else "") + _DELIMITERS
+    headers = [header for mark in dict.fromkeys(delimiters) for header in _headers(lines, mark, wanted)]
+    if not headers:
+        raise ValueError(f"{path} has no header in its first {_HEADER_WITHIN} lines.")
+    best = max(headers, key=_rank)
+    for name in wanted:
+        position(path, best.names, name)
+    layout = replace(layout, preamble="".join(lines[: best.line]))
+    # The header of a single column shows no delimiter, so the rows must.
+    layouts = [replace(layout, delimiter=header.delimiter) for header in headers if _rank(header) == _rank(best)]
+    # Many programs write tabs between cells and never quote.
+    layouts += [
+        replace(tabbed, quoting=False) for tabbed in layouts if tabbed.delimiter == "\t" == layouts[0].delimiter
+    ]
+    errors = []
+    for layout in layouts:
+        try:
+            return _sheet(path, lines, best, layout)
+        except ValueError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _rank(header: _Header) -> tuple[int, ...]:
+    """With all the wanted columns, the first row wins over data. Only a lone cell may be a title that equals a name."""
+    filled = sum(bool(name.strip()) for name in header.names)
+    return header.found, filled > 1, -header.line, len(header.names)
+
+
+def _headers(lines: list[str], delimiter: str, wanted: Sequence[str]) -> Iterator[_Header]:
+    """The first row that has any cell, the first that has several, and the first with each number of wanted names."""
+    seen: set[tuple[int, bool]] = set()
+    for line in range(min(len(lines), _HEADER_WITHIN)):
+        if not lines[line].strip(' \t\r\n"' + delimiter):
+            continue
+        row = lines[line : line + 3]  # a name may hold a line break
+        names = next(csv.reader(row, delimiter=delimiter))
+        padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+        names = next(csv.reader(row, delimiter=delimiter, skipinitialspace=True)) if padded else names
+        header = _Header(sum(bool(matches(names, name)) for name in wanted), names, line, delimiter, padded)
+        if (kind := (header.found, bool(_rank(header)[1]))) not in seen:
+            seen.add(kind)
+            yield header
+
+
+def _sheet(path: Path, lines: list[str], header: _Header, layout: Layout) -> Sheet:
+    reader = csv.reader(
+        islice(lines, header.line, None),
+        delimiter=layout.delimiter,
+        quoting=csv.QUOTE_MINIMAL if layout.quoting else csv.QUOTE_NONE,
+        skipinitialspace=header.padded,
+        strict=True,
+    )
+    rows, numbers, width, line = [], [], len(header.names), header.line + 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                if len(row) != width:
+                    if "".join(row[width:]).strip() or not layout.quoting:
+                        raise ValueError(
+                            f"Line {line} of {path} has {len(row)} cells, but the header has {width}. "
+                            f"Put quotation marks around a text that holds {layout.delimiter!r}."
+                        )
+                    row = row[:width] + [""] * (width - len(row))
+                rows.append(row)
+                numbers.append(line)
+            line = header.line + reader.line_num + 1
+    except csv.Error as cause:
+        raise ValueError(
+            f"The quotation marks of the row at line {line} of {path} don't match ({cause}). "
+            'A cell that starts with " must end with one, and any inside it must be doubled.'
+        ) from cause
+    return Sheet(path, layout, header.names, [[row[at] for row in rows[1:]] for at in range(width)], numbers[1:])
