@@ -7,7 +7,8 @@ from support.pictures import assert_same, dull
 
 import vicinal as vc
 from vicinal import image
-from vicinal.image import fusion, layer, primitives
+from vicinal.image import fusion, primitives
+from vicinal.image.backends.cpu import run as running
 
 
 def fixed_op(rng):
@@ -75,8 +76,8 @@ def test_a_random_chain_equals_itself_with_fusion_blocked(seed):
 @pytest.fixture
 def passes_of(monkeypatch):
     """The kinds of pass that each of 16 pictures takes. A window inside its picture is only a view."""
-    backend, plans = layer.run, []
-    monkeypatch.setattr(layer, "run", lambda *arguments: plans.append(arguments[1:3]) or backend(*arguments))
+    backend, plans = running.Backend.run, []
+    monkeypatch.setattr(running.Backend, "run", lambda *arguments: plans.append(arguments[2:4]) or backend(*arguments))
 
     def run(*ops):
         vc.Compose(ops).batch(dull(16, 60, 80, 3), 0)

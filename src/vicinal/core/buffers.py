@@ -23,8 +23,8 @@ class Buffers:
         memory = None
         with suppress(IndexError):
             memory = self._idle.pop()
-        if memory is None or len(memory) != size + 64:
-            memory = np.empty(size + 64, np.uint8)
+        if memory is None or not size + 64 <= len(memory) <= 2 * size:
+            memory = np.empty(size + size // 4, np.uint8)  # for a larger one to come. Unwritten pages cost nothing
         # Through the memoryview, every view and tensor refers to `lease` and not to `memory`.
         lease = np.frombuffer(memory.data, np.uint8, size, -memory.ctypes.data % 64)
         weakref.finalize(lease, self._idle.append, memory).atexit = False

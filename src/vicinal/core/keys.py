@@ -18,10 +18,12 @@ from vicinal.core.jit import inline, kernel, quick
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@lru_cache(maxsize=4096)
 def stream(*purpose: int | str | tuple[int, ...]) -> int:
     """A 63-bit number that stands for a purpose. Purposes that differ in any part are unrelated."""
     return int.from_bytes(hashlib.blake2b(repr(purpose).encode(), digest_size=8).digest(), "little") >> 1
+
+
+_salt = lru_cache(maxsize=4096)(stream)
 
 
 @inline
@@ -63,6 +65,22 @@ def _fractions(keys: Words, salt: int, count: int) -> Floats:
     for row in range(len(keys)):
         for column in range(count):
             drawn[row * count + column] = _fraction(_word(keys[row] ^ np.uint64(salt), column))
+    return drawn
+
+
+@quick
+def _between(keys: Words, salt: int, low: float, high: float) -> Floats:
+    drawn = _fractions(keys, salt, 1)
+    for row in range(len(keys)):
+        drawn[row] = low + (high - low) * drawn[row]
+    return drawn
+
+
+@quick
+def _integers(keys: Words, salt: int, low: int, count: int) -> Ints:
+    drawn = np.empty(len(keys), np.int64)
+    for row in range(len(keys)):
+        drawn[row] = low + int(_fraction(_word(keys[row] ^ np.uint64(salt), 0)) * count)
     return drawn
 
 
@@ -164,13 +182,18 @@ class Keys:
         group = own if groups is None else words(stream("group", seed, epoch), groups)
         return cls(seed, epoch, indices, np.arange(len(indices)), own, group)
 
+    @classmethod
+    def of_call(cls, seed: int, rows: Ints) -> "Keys":
+        """As a loader's in its first epoch, without shuffling."""
+        own = words(stream("sample", seed, 0), rows)
+        return cls(seed, 0, rows, rows, own, own)
+
     def __len__(self) -> int:
         return len(self.rows)
 
     def at(self, position: int) -> "Keys":
         """Keys for the op at a position inside the present one."""
-        place = (*self.place, position)
-        arrays = self.indices, self.rows, self.own, self.group
+        place, arrays = (*self.place, position), (self.indices, self.rows, self.own, self.group)
         return Keys(self.seed, self.epoch, *arrays, place, self.sharing, self.trace, self.chunk)
 
     def take(self, picks: Ints) -> "Keys":
@@ -184,35 +207,37 @@ class Keys:
 
     def uniform(self, name: str, *, shared: bool = False) -> Floats:
         """A number in [0, 1) for each row."""
-        return _fractions(self.words(shared), stream(self.place, name), 1)
+        return _fractions(self.words(shared), _salt(self.place, name), 1)
 
     def uniforms(self, name: str, count: int, *, shared: bool = False) -> Floats:
         """Numbers in [0, 1), of shape (rows, count)."""
-        return _fractions(self.words(shared), stream(self.place, name), count).reshape(len(self), count)
+        return _fractions(self.words(shared), _salt(self.place, name), count).reshape(len(self), count)
 
     def between(self, name: str, low: float, high: float) -> Floats:
         """A number in [low, high) for each row."""
-        return low + (high - low) * self.uniform(name)
+        return _between(self.words(), _salt(self.place, name), float(low), float(high))
 
     def integers(self, name: str, low: int | Ints, high: int | Ints) -> Ints:
         """A whole number for each row, both ends included."""
+        if isinstance(low, int) and isinstance(high, int):
+            return _integers(self.words(), _salt(self.place, name), low, high - low + 1)
         return low + (self.uniform(name) * (high - low + 1)).astype(np.int64)
 
     def outcomes(self, name: str, thresholds: Floats, *, shared: bool = False) -> Ints:
         """For each row, the number of thresholds at or below a number in [0, 1)."""
-        return _outcomes(self.words(shared), stream(self.place, name), thresholds)
+        return _outcomes(self.words(shared), _salt(self.place, name), thresholds)
 
     def streams(self, name: str) -> Ints:
         """For each row, the key of a stream, for `fraction_at` or `core.noise`. A float64 can hold it."""
-        return (self.uniform(name) * 2.0**53).astype(np.int64)
+        return _integers(self.words(), _salt(self.place, name), 0, 2**53)
 
     def normal(self, name: str, *, shared: bool = False) -> Floats:
         """A standard normal number for each row."""
-        return _normals(self.words(shared), stream(self.place, name))
+        return _normals(self.words(shared), _salt(self.place, name))
 
     def dirichlet(self, name: str, alpha: float, count: int) -> Floats:
         """Shares that add up to 1, of shape (rows, count). Of two, the first is Beta(alpha, alpha)."""
-        return _dirichlet(self.words(), stream(self.place, name), alpha, count)
+        return _dirichlet(self.words(), _salt(self.place, name), alpha, count)
 
     def partners(self, rows: Ints) -> Ints:
         """The samples in the source at some rows of the chunk."""
@@ -220,7 +245,7 @@ class Keys:
 
     def generator(self, row: int, *, shared: bool = False) -> np.random.Generator:
         """A NumPy generator for one row, for users' code."""
-        key = np.array([self.words(shared)[row], stream(self.place, "generator")], np.uint64)
+        key = np.array([self.words(shared)[row], _salt(self.place, "generator")], np.uint64)
         return np.random.Generator(np.random.Philox(key=key))
 
     def note(self, op: object, **values: Any) -> None:

@@ -2,20 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar
 
-import numpy as np
-
+from vicinal.core.calls import Calls
 from vicinal.core.choice import Choice
-from vicinal.core.interop import is_tensor, to_array, to_tensor
 from vicinal.core.keys import Keys
-from vicinal.core.padding import padded_again, unpadded
-from vicinal.core.plan import EagerPlan, Plan, extend
-from vicinal.core.samples import Listed, Samples, Stacked
-from vicinal.core.seeds import resolve_seed
-from vicinal.core.sink import Fresh, by_name
-from vicinal.core.targets import NAMES, Augmented, of_call, singular
+from vicinal.core.plan import EagerPlan, Plan
 
 
 class Op:
@@ -33,7 +27,7 @@ class Op:
         With targets such as `mask=` or `boxes=`, the result is a tuple of the sample and those, in the order given.
         Settings such as `sample_rate=` are keywords too.
         """
-        return self._run(Listed.of([sample]), seed, targets, single=True)
+        return self._calls.one(sample, seed, targets)
 
     def batch(self, samples: Any, seed: int | None = None, **targets: Any) -> Any:
         """Augment a stack or a list, each sample with its own draws.
@@ -41,14 +35,7 @@ class Op:
         The result is a stack, or a list if the results differ in shape or are not arrays. Targets are as for one
         sample, with an entry for each: `masks=`, `labels=`, `boxes=` and so on.
         """
-        if len(samples) == 0:
-            named = {name: rows for name, rows in targets.items() if name in NAMES}
-            return Augmented({"inputs": samples[:0], **named}) if named else samples[:0]
-        if isinstance(samples, np.ndarray) or is_tensor(samples):
-            given: Samples = Stacked(to_array(samples), np.arange(len(samples)), is_tensor(samples))
-        else:
-            given = Listed.of(samples)
-        return self._run(given, seed, targets, single=False)
+        return self._calls.many(samples, seed, targets)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the op as JSON, for `vicinal.load`."""
@@ -103,25 +90,9 @@ class Op:
         """The ops that do the work, in order, each with the keys of the rows that it applies to."""
         yield self, keys
 
-    def _run(self, samples: Samples, seed: int | None, targets: dict[str, Any], single: bool) -> Any:
-        # An op that draws nothing leaves the user's generator as it was.
-        seed = 0 if seed is None and not self.is_random else resolve_seed(self, seed)
-        names = of_call(self, samples, targets, single) if targets else ()
-        if names and self.mixes:
-            from vicinal.core.mixing import soften_labels
-
-            soften_labels(self, samples)
-        sink = Fresh()
-        plan = EagerPlan(unpadded(samples) if names else samples)
-        extend(plan, enumerate(self.stages), Keys.start(seed, 0, np.arange(len(samples)))).write(sink)
-        results = padded_again(sink.outputs(), samples) if "lengths" in samples.targets else sink.outputs()
-        outputs = {path: _handed_out(rows, single, samples.tensors) for path, rows in results.items()}
-        if not names and () in outputs:
-            return outputs[()]
-        named = by_name(outputs)
-        if not names:
-            return named["inputs"]
-        return Augmented({singular(name) if single else name: named.get(name) for name in ("inputs", *names)})
+    @cached_property
+    def _calls(self) -> Calls:
+        return Calls(self)
 
     def _set(self, **values: object) -> None:
         """Store checked arguments on a frozen dataclass."""
@@ -134,11 +105,3 @@ class Op:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         type(self).__init__(self, **state)
-
-
-def _handed_out(rows: Any, single: bool, tensors: bool) -> Any:
-    if single:
-        return to_tensor(rows[0]) if tensors else rows[0]
-    if not tensors:
-        return rows
-    return [to_tensor(row) for row in rows] if isinstance(rows, list) else to_tensor(rows)

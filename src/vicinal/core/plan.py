@@ -1,9 +1,10 @@
 """From ops to results. Neighbouring ops of one modality gather in one plan, which then runs in one go."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
+from vicinal.core.arrays import Array
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Samples
@@ -36,6 +37,10 @@ class Plan(ABC):
         sink = Fresh()
         self.write(sink)
         return sink.samples()
+
+    def replay(self) -> Callable[[Array], Array] | None:
+        """For a plan on a whole stack: a function that does the same to another of its shape, strides and dtype."""
+        return None
 
     def trunk(self) -> Samples:
         """The result, for several plans to start from."""

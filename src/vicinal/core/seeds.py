@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,11 @@ def _inherited_lineage() -> int:
     return stream("worker", processes.current_process()._identity)
 
 
+class _Drawn(threading.local):
+    tensor: Any = None  # filling one takes a third of the time of making one
+
+
+_drawn = _Drawn()
 _forks = 0  # made by this process
 _lineage = _inherited_lineage()  # differs in each forked descendant
 
@@ -28,7 +35,10 @@ def resolve_seed(owner: object, seed: int | None) -> int:
     torch = sys.modules.get("torch")
     if torch is None:
         return int(np.random.random() * 2**53) ^ _lineage
-    drawn = int(torch.randint(2**63 - 1, (), device="cpu"))
+    if _drawn.tensor is None:
+        with torch.inference_mode(False):
+            _drawn.tensor = torch.from_numpy(np.zeros((), np.int64))
+    drawn: int = _drawn.tensor.random_(2**63 - 1).item()
     # A DataLoader seeds each of its workers, and its runs must repeat however many forks came before.
     return drawn if torch.utils.data.get_worker_info() else drawn ^ _lineage
 

@@ -1,7 +1,8 @@
 """Where a plan's results go."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import repeat
 from types import MappingProxyType
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from vicinal.core.arrays import Array, Bytes, Ints
 from vicinal.core.buffers import Buffers
 from vicinal.core.jit import kernel, quick, signed
-from vicinal.core.samples import Listed, Samples, Stacked, byte_count
+from vicinal.core.samples import Listed, Samples, Stacked, repeated
 from vicinal.core.simd import SLACK, copy_bytes
 
 Path = tuple[int | str, ...]  # a view's number, if there are views, then a target's name, unless it is the inputs
@@ -72,11 +73,13 @@ class Fresh(Sink):
 
     def place(self, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
         self.tensors = tensors
-        if first_misfit(shapes, shapes[0]) < 0:
-            self.output, memory = _with_slack([len(shapes), *shapes[0].tolist()], dtype)
-            return _evenly_spaced(memory, len(shapes))
-        self.output = [_with_slack(shape, dtype)[0] for shape in shapes.tolist()]
-        return np.array([array.ctypes.data for array in self.output])
+        offsets, size, is_stack = _layout(shapes, dtype.itemsize)
+        memory = _buffers.take(size)
+        if is_stack:
+            self.output = np.ndarray((len(shapes), *shapes[0].tolist()), dtype, memory)
+        else:
+            self.output = list(map(np.ndarray, shapes.tolist(), repeat(dtype), repeat(memory), offsets.tolist()))
+        return _within(memory, offsets)
 
     def hold(self, items: list[Any]) -> None:
         self.output = items
@@ -99,6 +102,17 @@ class Fresh(Sink):
         return found
 
 
+def fresh_like(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Callable[[], tuple[Array, Ints]]:
+    """A function that gives what `Fresh` would for a stack of this shape: new memory, and each row's address."""
+    offsets, size, _ = _layout(repeated(shape[1:], shape[0]), dtype.itemsize)
+
+    def make() -> tuple[Array, Ints]:
+        memory = _buffers.take(size)
+        return np.ndarray(shape, dtype, memory), _within(memory, offsets)
+
+    return make
+
+
 def by_name(outputs: Mapping[Path, Any]) -> dict[str, Any]:
     """The "inputs" and each target. Where there are views, each is a list with an entry for every view."""
     named: dict[str, Any] = {}
@@ -111,16 +125,6 @@ def by_name(outputs: Mapping[Path, Any]) -> dict[str, Any]:
     return named
 
 
-def _with_slack(shape: list[int], dtype: np.dtype[Any]) -> tuple[Array, Bytes]:
-    memory = _buffers.take(byte_count(shape, dtype) + SLACK)
-    return np.ndarray(shape, dtype, memory), memory
-
-
-@quick
-def _evenly_spaced(memory: Bytes, rows: int) -> Ints:
-    return signed(memory.ctypes.data) + np.arange(rows) * ((len(memory) - SLACK) // rows)
-
-
 @quick
 def first_misfit(shapes: Ints, shape: Ints) -> int:
     """The first row of `shapes` that is not `shape`, or -1."""
@@ -129,6 +133,23 @@ def first_misfit(shapes: Ints, shape: Ints) -> int:
             if shapes[row, axis] != shape[axis]:
                 return row
     return -1
+
+
+@quick
+def _layout(shapes: Ints, item_size: int) -> tuple[Ints, int, bool]:
+    """Each row's offset, the bytes for all, and whether they have one shape and so no gaps between them."""
+    offsets, size, is_stack = np.empty(len(shapes), np.int64), 0, first_misfit(shapes, shapes[0]) < 0
+    for row in range(len(shapes)):
+        offsets[row], count = size, item_size
+        for axis in range(shapes.shape[1]):
+            count *= shapes[row, axis]
+        size += count if is_stack else (count + SLACK + 63) & -64
+    return offsets, size + SLACK, is_stack
+
+
+@quick
+def _within(memory: Bytes, offsets: Ints) -> Ints:
+    return signed(memory.ctypes.data) + offsets
 
 
 @kernel

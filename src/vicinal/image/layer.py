@@ -1,16 +1,18 @@
 """A chunk's pictures or its masks, from where they lie to a sink."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from vicinal.core.arrays import Floats, Ints
-from vicinal.core.samples import Samples
-from vicinal.core.sink import Sink
+from vicinal.core.arrays import Array, Floats, Ints
+from vicinal.core.errors import RowError
+from vicinal.core.samples import Samples, Stacked
+from vicinal.core.sink import Sink, fresh_like
 from vicinal.image import fusion
-from vicinal.image.backends.cpu.run import run
+from vicinal.image.backends.cpu.run import backend_for
 from vicinal.image.output import Output
-from vicinal.image.pictures import Pictures, picture_table, seems_turned
+from vicinal.image.pictures import ADDRESS, Pictures, picture_table, seems_turned
 
 _CHANNELS_FIRST = np.array([fusion.CHANNELS, fusion.HEIGHT, fusion.WIDTH])
 
@@ -27,25 +29,49 @@ class Layer:
             self.table, self.dtype, self._has_channel_axis = samples.table, samples.dtype, samples.has_channel_axis
             self.has_usual_channels = samples.has_usual_channels
             return
-        located = self._located = samples.locate()
-        if located is not None:
-            self.dtype, self._has_channel_axis = located.dtype, located.shapes.shape[1] == 3
-            if guesses_layout and self._has_channel_axis and self.dtype.kind == "f" and not self.planar:
-                self.planar = has_channels_first(*located.shapes[0].tolist())
-        self.table, self.has_usual_channels = picture_table(located, self.planar, user, is_mask)
+        is_stack = type(samples) is Stacked and samples.array.dtype.kind in "biufc"
+        found: Any = samples if is_stack else samples.locate()
+        if found is None:
+            raise RowError(
+                f"{user} takes an image as an array, a tensor or a PIL image. Read a file with vicinal.image.read."
+            )
+        self._found = found  # keeps the memory alive
+        self.dtype, first = (
+            (found.array.dtype, found.array.shape[1:]) if is_stack else (found.dtype, found.shapes[0].tolist())
+        )
+        self._has_channel_axis = len(first) == 3
+        if guesses_layout and self._has_channel_axis and self.dtype.kind == "f" and not self.planar:
+            self.planar = has_channels_first(*first)
+        self.table, self.has_usual_channels = picture_table(found, self.planar, user, is_mask)
+
+    def _shapes(self, states: Ints, output: Output) -> Ints:
+        if not (self._has_channel_axis or output.converts or states[:, fusion.CHANNELS].max() > 1):
+            return states[:, :2]
+        return states.take(_CHANNELS_FIRST, axis=1) if output.planar else states[:, :3]
 
     def write(self, passes: Floats, states: Ints, output: Output, sink: Sink) -> None:
-        if not (self._has_channel_axis or output.converts or states[:, fusion.CHANNELS].max() > 1):
-            shapes = states[:, :2]
-        else:
-            shapes = states.take(_CHANNELS_FIRST, axis=1) if output.planar else states[:, :3]
         samples, targets = self._samples, None
-        is_lazy = isinstance(samples, Pictures)
-        runs = samples.fetch(fusion.source_regions(passes, states, self.table)) if is_lazy else [(0, len(states))]  # type: ignore[attr-defined]
+        runs: Iterable[tuple[int, int]] = [(0, len(states))]
+        if isinstance(samples, Pictures):
+            runs = samples.fetch(fusion.source_regions(passes, states, self.table))
         for start, stop in runs:
             if targets is None:  # not before now, so that a damaged file never sets a batch's shape
-                targets = sink.place(shapes, output.dtype, samples.tensors)
-            run(self.table, passes, states, targets, output, sink.has_slack, start, stop)
+                targets = sink.place(self._shapes(states, output), output.dtype, samples.tensors)
+            backend_for(output).run(self.table, passes, states, targets, sink.has_slack, start, stop)
+
+    def replay(self, passes: Floats, states: Ints, output: Output) -> Callable[[Array], Array]:
+        table, backend, rows = self.table, backend_for(output), len(states)
+        fresh, first = (
+            fresh_like((rows, *self._shapes(states, output)[0].tolist()), output.dtype),
+            table.item(0, ADDRESS),
+        )
+
+        def again(stack: Array) -> Array:
+            result, targets = fresh()
+            backend.run(table, passes, states, targets, True, 0, rows, stack.ctypes.data - first)
+            return result
+
+        return again
 
 
 def has_channels_first(first: int, middle: int, last: int) -> bool:

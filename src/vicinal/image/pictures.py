@@ -9,14 +9,14 @@ import numpy as np
 from vicinal.core.arrays import Ints
 from vicinal.core.errors import RowError
 from vicinal.core.jit import inline, quick
-from vicinal.core.samples import Located, Samples
+from vicinal.core.samples import Located, Samples, Stacked
 from vicinal.image.primitives import MAX_PIXELS
 
 # The steps are in bytes. ADDRESS is that of the top left pixel, even if only a region elsewhere is in memory.
 HEIGHT, WIDTH, CHANNELS, ROW_STEP, PIXEL_STEP, CHANNEL_STEP, ADDRESS = range(7)
 TABLE_WIDTH = 7
 BYTE = np.dtype(np.uint8)
-_IN_ORDER = np.empty((0, 0), np.int64)
+_IN_ORDER = np.empty((1, 0), np.int64)
 
 
 class Pictures(Samples):
@@ -48,17 +48,20 @@ class Pictures(Samples):
         raise TypeError("Files are read through an ImagePlan")
 
 
-def picture_table(located: Located | None, planar: bool, user: str, is_mask: bool = False) -> tuple[Ints, bool]:
+def picture_table(found: Stacked | Located, planar: bool, user: str, is_mask: bool = False) -> tuple[Ints, bool]:
     """The table for arrays in memory, and whether all have one channel or three. Or an error that names `user`."""
-    if located is None:
-        raise RowError(
-            f"{user} takes an image as an array, a tensor or a PIL image. Read a file with vicinal.image.read."
-        )
-    strides = _IN_ORDER if located.strides is None else located.strides
-    table = np.empty((len(located.addresses), TABLE_WIDTH), np.int64)
-    row, usual = _fill_table(table, located.addresses, located.shapes, strides, located.dtype.itemsize, planar, is_mask)
+    if isinstance(found, Stacked):
+        array, row = found.array, 0
+        if array.ndim in (3, 4):
+            table, row, usual = _of_stack(
+                array.ctypes.data, found.picks, array.shape, array.strides, array.itemsize, planar, is_mask
+            )
+    else:
+        strides = _IN_ORDER if found.strides is None else found.strides
+        table, row, usual = _of_rows(found.addresses, found.shapes, strides, found.dtype.itemsize, planar, is_mask)
     if row >= 0:
-        raise RowError(f"{user} {_what_is_wrong(tuple(located.shapes[row].tolist()), located.tensors, planar)}", row)
+        shape = found.array.shape[1:] if isinstance(found, Stacked) else tuple(found.shapes[row].tolist())
+        raise RowError(f"{user} {_what_is_wrong(shape, found.tensors, planar)}", row)
     return table, usual
 
 
@@ -83,29 +86,41 @@ def seems_turned(far: int, middle: int, channels: int) -> bool:
 
 
 @inline
-def _is_picture(entry: Ints, planar: bool, is_mask: bool) -> bool:
+def _describe(entry: Ints, shape: Any, strides: Any, depth: int, planar: bool, is_mask: bool) -> bool:
+    """Fill in all but the address. Returns whether it is a picture."""
+    entry[CHANNELS], entry[CHANNEL_STEP], step = 1, depth, depth
+    for axis in range(len(shape) - 1, -1, -1):
+        column = (axis + 2) % 3 if planar and len(shape) == 3 else axis
+        entry[column], entry[ROW_STEP + column] = shape[axis], strides[axis] if len(strides) else step
+        step *= shape[axis]
     height, width, channels = entry[HEIGHT], entry[WIDTH], entry[CHANNELS]
     turned = seems_turned(width, height, channels) if planar else seems_turned(height, width, channels)
     return bool(0 < height * width <= MAX_PIXELS and channels > 0 and (is_mask or not turned))
 
 
 @quick
-def _fill_table(
-    table: Ints, addresses: Ints, shapes: Ints, strides: Ints, depth: int, planar: bool, is_mask: bool
-) -> tuple[int, bool]:
-    """Returns the first row that is no picture, or -1, and whether all have one channel or three."""
-    rank, usual = shapes.shape[1], True
-    if rank != 2 and rank != 3:
-        return 0, usual
+def _of_rows(
+    addresses: Ints, shapes: Ints, strides: Ints, depth: int, planar: bool, is_mask: bool
+) -> tuple[Ints, int, bool]:
+    """The table, the first row that is no picture or -1, and whether all have one channel or three."""
+    table, usual = np.empty((len(addresses), TABLE_WIDTH), np.int64), True
     for row in range(len(table)):
-        table[row, CHANNELS], table[row, CHANNEL_STEP], table[row, ADDRESS] = 1, depth, addresses[row]
-        step = depth
-        for axis in range(rank - 1, -1, -1):
-            column = (axis + 2) % 3 if planar and rank == 3 else axis
-            table[row, column] = shapes[row, axis]
-            table[row, ROW_STEP + column] = strides[row, axis] if len(strides) else step
-            step *= shapes[row, axis]
-        if not _is_picture(table[row], planar, is_mask):
-            return row, usual
+        steps = strides[min(row, len(strides) - 1)]
+        if not (2 <= shapes.shape[1] <= 3 and _describe(table[row], shapes[row], steps, depth, planar, is_mask)):
+            return table, row, usual
+        table[row, ADDRESS] = addresses[row]
         usual &= table[row, CHANNELS] == 1 or table[row, CHANNELS] == 3
-    return -1, usual
+    return table, -1, usual
+
+
+@quick
+def _of_stack(
+    address: int, picks: Ints, shape: Any, strides: Any, depth: int, planar: bool, is_mask: bool
+) -> tuple[Ints, int, bool]:
+    table = np.empty((len(picks), TABLE_WIDTH), np.int64)
+    is_picture = _describe(table[0], shape[1:], strides[1:], depth, planar, is_mask)
+    for row, pick in enumerate(picks):
+        for column in range(ADDRESS):
+            table[row, column] = table[0, column]
+        table[row, ADDRESS] = address + pick * strides[0]
+    return table, -1 if is_picture else 0, table[0, CHANNELS] == 1 or table[0, CHANNELS] == 3

@@ -1,12 +1,13 @@
 """The plan for a chunk of images: the steps that its ops drew, run in one kernel call."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from vicinal.core.arrays import Floats, Ints
+from vicinal.core.arrays import Array, Floats, Ints
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
@@ -20,27 +21,30 @@ from vicinal.image.output import Output, Rescaling
 from vicinal.image.pictures import BYTE, Pictures
 from vicinal.image.points import CHECKED, Points
 
-_USUAL_PASSES = 6
 _MOVING = np.arange(primitives.WINDOW, primitives.ELASTIC + 1)
+_USUAL_PASSES = 5
 
 
 class Meta:
-    """What an op may know of its rows' pictures when it gets them."""
+    """What an op may know of its rows' pictures when it gets them.
+
+    For compiled code, `states[row]` begins with the height and the width, for each of `rows`.
+    """
 
     def __init__(self, states: Ints, rows: Ints, dtype: np.dtype[Any], points: Points | None) -> None:
-        self._states, self._rows, self.dtype, self.points = states, rows, dtype, points
+        self.states, self.rows, self.dtype, self.points = states, rows, dtype, points
 
     @property
     def height(self) -> Ints:
-        return self._states[:, fusion.HEIGHT][self._rows]
+        return self.states[:, fusion.HEIGHT][self.rows]
 
     @property
     def width(self) -> Ints:
-        return self._states[:, fusion.WIDTH][self._rows]
+        return self.states[:, fusion.WIDTH][self.rows]
 
     @property
     def channels(self) -> Ints:
-        return self._states[:, fusion.CHANNELS][self._rows]
+        return self.states[:, fusion.CHANNELS][self.rows]
 
 
 class ImagePlan(Plan):
@@ -88,7 +92,7 @@ class ImagePlan(Plan):
             self._append(op, steps, keys.rows)
 
     def _append(self, op: Op, steps: Floats, rows: Ints) -> None:
-        if self._most_passes + 2 > self._passes.shape[1]:  # the back end uses one more
+        if self._most_passes == self._passes.shape[1]:
             self._passes = np.concatenate([self._passes, self._passes], axis=1)
         # A source pins its samples if their labels might name places. That stops only the steps that move pixels.
         if (why := self.samples.settings.get("pinned")) and np.isin(steps[:, primitives.KIND], _MOVING).any():
@@ -112,6 +116,9 @@ class ImagePlan(Plan):
             if isinstance(pictures, Pictures):
                 pictures.load()
         return self.samples
+
+    def replay(self) -> Callable[[Array], Array] | None:
+        return self._layer and self._layer.replay(self._passes, self._states, self._output)
 
     def write(self, sink: Sink) -> None:
         layer, samples = self._layer or self._start("A source with targets"), self.samples

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from vicinal.core.keys import Keys
 from vicinal.image import primitives
 from vicinal.image.ops.base import AnyPixels, Fill, Filling, Size, checked_size
 from vicinal.image.ops.padding import checked_padding
+from vicinal.image.ops.windows import copies, rectangles
 from vicinal.image.plan import Meta
 
 
@@ -36,31 +38,35 @@ class RandomCrop(AnyPixels, Filling):
             pad_if_needed=checks.flag(self, "pad_if_needed", self.pad_if_needed),
         )
 
+    @cached_property
+    def _template(self: Any) -> Floats:
+        return primitives.window(1, 0, 0, self.size[0], self.size[1], self._outside)
+
     def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
-        height, width = self.size
-        pad_left, pad_top, pad_right, pad_bottom = self.padding
-        top, short_row = _places(keys.uniform("top"), meta.height, height, pad_top, pad_bottom)
-        left, narrow_row = _places(keys.uniform("left"), meta.width, width, pad_left, pad_right)
-        row = min(short_row, narrow_row)
-        if row < len(keys) and not self.pad_if_needed:
-            given = f"{meta.width[row]}x{meta.height[row]}"
-            problem = f"RandomCrop of {width}x{height} is larger than the {given} picture with its padding"
+        crops, row = _crops(
+            keys.uniform("top"), keys.uniform("left"), meta.states, meta.rows, self._template, self.padding
+        )
+        if row >= 0 and not self.pad_if_needed:
+            wanted, given = f"{self.size[1]}x{self.size[0]}", f"{meta.width[row]}x{meta.height[row]}"
+            problem = f"RandomCrop of {wanted} is larger than the {given} picture with its padding"
             raise RowError(f"{problem}. Pass pad_if_needed=True, or put Resize before it.", int(keys.rows[row]))
-        keys.note(self, top=top, left=left)
-        return (primitives.window(len(keys), top, left, height, width, self._outside),)
+        if keys.trace is not None:
+            keys.note(self, **{name: rectangles(keys, crops)[name] for name in ("top", "left")})
+        return (crops,)
 
 
 @quick
-def _places(draws: Floats, sides: Ints, size: int, before: int, after: int) -> tuple[Ints, int]:
-    """Where each crop starts on one axis, and the first row whose picture is too small, or the number of rows."""
-    starts, too_small = np.empty(len(sides), np.int64), len(sides)
-    for row in range(len(sides)):
-        spare = sides[row] + before + after - size
-        # A picture that is too small may lie anywhere within the crop.
-        starts[row] = min(spare, 0) + int(draws[row] * (abs(spare) + 1)) - before
-        if spare < 0:
-            too_small = min(too_small, row)
-    return starts, too_small
+def _crops(tops: Floats, lefts: Floats, sizes: Ints, rows: Ints, template: Floats, padding: Any) -> tuple[Floats, int]:
+    """The steps, and the first whose picture is too small, or -1."""
+    crops, too_small = copies(template, len(rows)), -1
+    for number, row in enumerate(rows):
+        for axis, draw in ((0, tops[number]), (1, lefts[number])):
+            before, after = padding[1 - axis], padding[3 - axis]
+            spare = sizes[row, axis] + before + after - int(template[0, primitives.ROWS + axis])
+            # A picture that is too small may lie anywhere within the crop.
+            crops[number, primitives.TOP + axis] = min(spare, 0) + int(draw * (abs(spare) + 1)) - before
+            too_small = number if spare < 0 and too_small < 0 else too_small
+    return crops, too_small
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from vicinal.core import checks
-from vicinal.core.arrays import Floats
-from vicinal.core.keys import Keys
+from vicinal.core.arrays import Floats, Ints
+from vicinal.core.jit import quick
+from vicinal.core.keys import Keys, fraction_at
 from vicinal.core.op import Op
 from vicinal.image import primitives
 from vicinal.image.ops.base import AnyPixels, Chancy, Fill, Filling, Interpolation, Size, checked_size, method
+from vicinal.image.ops.windows import copies, rectangles
 from vicinal.image.plan import Meta
 
 _MAX_PADDING = 1_000_000
@@ -59,13 +62,25 @@ class RandomZoomOut(AnyPixels, Filling, Chancy):
         self._check_chance()
         self._set(side_range=checks.span(self, "side_range", self.side_range, checks.number, 1, 1000))
 
-    def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
-        sides = np.array((meta.height, meta.width))
-        canvas = (sides * keys.between("side", *self.side_range)).astype(np.int64)
-        corner = ((canvas - sides) * keys.uniforms("place", 2).T).astype(np.int64)
-        (top, left), (height, width) = corner, canvas
-        step = primitives.window(len(keys), -top, -left, height, width, self._outside)
-        return self.by_chance(keys, (step,), top=top, left=left, height=height, width=width)
+    @cached_property
+    def _template(self) -> Floats:
+        return primitives.window(1, 0, 0, 0, 0, self._outside)
+
+    def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        canvases = _canvases(keys.streams("canvas"), meta.states, meta.rows, self._template, self.side_range)
+        return self.by_chance(keys, (canvases,), **rectangles(keys, canvases))
+
+
+@quick
+def _canvases(keys: Ints, sizes: Ints, rows: Ints, template: Floats, scale: tuple[float, float]) -> Floats:
+    steps = copies(template, len(rows))
+    for number, row in enumerate(rows):
+        factor = scale[0] + (scale[1] - scale[0]) * fraction_at(keys[number], 2)
+        for axis in range(2):
+            side = int(sizes[row, axis] * factor)
+            steps[number, primitives.ROWS + axis] = side
+            steps[number, primitives.TOP + axis] = -int((side - sizes[row, axis]) * fraction_at(keys[number], axis))
+    return steps
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from vicinal.core.jit import quick
 from vicinal.core.keys import Keys
 from vicinal.image import primitives
 from vicinal.image.ops.base import AnyPixels, Interpolation, Size, checked_interpolation, checked_size, method
+from vicinal.image.ops.windows import note_windows, set_window
 from vicinal.image.plan import Meta
 
 _TRIES = 10
@@ -103,13 +105,15 @@ class RandomResize(_Resizing):
         return self._resized(keys, *_keeping_shape(meta.height, meta.width, sizes, 0))
 
 
-class _Scaling(_Resizing):
-    def _scaled(self, keys: Keys, heights: Ints, widths: Ints, factors: Floats) -> Sequence[Floats]:
-        return self._resized(keys, *(np.maximum((sides * factors).astype(np.int64), 1) for sides in (heights, widths)))
+@quick
+def _scaled(heights: Ints, widths: Ints, factors: Floats) -> tuple[Ints, Ints]:
+    for row, factor in enumerate(factors):
+        heights[row], widths[row] = max(int(heights[row] * factor), 1), max(int(widths[row] * factor), 1)
+    return heights, widths
 
 
 @dataclass(frozen=True)
-class RandomShortestSize(_Scaling):
+class RandomShortestSize(_Resizing):
     """Resize so that the shorter side is one of `min_size`, and the longer at most `max_size`."""
 
     min_size: int | Sequence[int]
@@ -134,14 +138,14 @@ class RandomShortestSize(_Scaling):
 
     def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
         height, width = meta.height, meta.width
-        factors = np.take(self.min_size, keys.integers("size", 0, len(self.min_size) - 1)) / np.minimum(height, width)
+        factors = np.array(self.min_size)[keys.integers("size", 0, len(self.min_size) - 1)] / np.minimum(height, width)
         if self.max_size is not None:
             factors = np.minimum(factors, self.max_size / np.maximum(height, width))
-        return self._scaled(keys, height, width, factors)
+        return self._resized(keys, *_scaled(height, width, factors))
 
 
 @dataclass(frozen=True)
-class ScaleJitter(_Scaling):
+class ScaleJitter(_Resizing):
     """Resize to just fit in `target_size`, as (width, height), times a factor in `scale_range` (Ghiasi et al. 2021)."""
 
     target_size: Size
@@ -163,7 +167,7 @@ class ScaleJitter(_Scaling):
     def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
         height, width = meta.height, meta.width
         fitting = np.minimum(self.target_size[1] / height, self.target_size[0] / width)
-        return self._scaled(keys, height, width, fitting * keys.between("scale", *self.scale_range))
+        return self._resized(keys, *_scaled(height, width, fitting * keys.between("scale", *self.scale_range)))
 
 
 @dataclass(frozen=True)
@@ -186,20 +190,21 @@ class RandomResizedCrop(_Resizing):
         )
 
     def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
-        top, left, height, width = _boxes(
-            keys.uniforms("box", 2 + 2 * _TRIES), meta.height, meta.width, self.scale, self.ratio
-        )
-        keys.note(self, top=top, left=left, height=height, width=width)
-        resize = primitives.resample(len(keys), self.size[0], self.size[1], method(self.interpolation, self.antialias))
-        return primitives.window(len(keys), top, left, height, width), resize
+        crops = _crops(keys.uniforms("box", 2 + 2 * _TRIES), meta.states, meta.rows, self.scale, self.ratio)
+        note_windows(self, keys, crops)
+        return crops, self._resize
+
+    @cached_property
+    def _resize(self: Any) -> Floats:
+        return primitives.resample(1, self.size[0], self.size[1], method(self.interpolation, self.antialias))
 
 
 @quick
-def _boxes(draws: Floats, heights: Ints, widths: Ints, scale: tuple[float, float], ratio: tuple[float, float]) -> Ints:
+def _crops(draws: Floats, sizes: Ints, rows: Ints, scale: tuple[float, float], ratio: tuple[float, float]) -> Floats:
     """The first of ten tries that fits, else the largest middle crop with an allowed shape."""
-    boxes = np.empty((4, len(draws)), np.int64)
+    crops = np.zeros((len(rows), primitives.WIDTH))
     for row in range(len(draws)):
-        full_height, full_width = heights[row], widths[row]
+        full_height, full_width = sizes[rows[row], 0], sizes[rows[row], 1]
         for attempt in range(_TRIES):
             area = full_height * full_width * (scale[0] + (scale[1] - scale[0]) * draws[row, 2 + 2 * attempt])
             shape = ratio[0] * (ratio[1] / ratio[0]) ** draws[row, 3 + 2 * attempt]
@@ -214,5 +219,5 @@ def _boxes(draws: Floats, heights: Ints, widths: Ints, scale: tuple[float, float
             height = max(min(round(full_width / ratio[0]), full_height), 1)
             width = max(min(round(full_height * ratio[1]), full_width), 1)
             top, left = (full_height - height) // 2, (full_width - width) // 2
-        boxes[0, row], boxes[1, row], boxes[2, row], boxes[3, row] = top, left, height, width
-    return boxes
+        set_window(crops[row], top, left, height, width)
+    return crops

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vicinal.core.arrays import Array, Bytes, Floats, Ints
+from vicinal.core.arrays import Bytes, Floats, Ints
 from vicinal.core.jit import inline, kernel, signed
 from vicinal.core.scratch import Scratch
-from vicinal.core.simd import SLACK, call, copy_bytes, prefetch
+from vicinal.core.simd import SLACK, call, copy_bytes, load, prefetch
 from vicinal.image import pictures
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu import kernels, layout
@@ -19,12 +19,11 @@ from vicinal.image.output import Output, level_values
 
 _PAGE = 4096
 _LEAST_ROOM = 1 << 14  # a kernel that needs no more than this doesn't have to ask
-_scratch = Scratch()
 # Why `_run` stopped. A row that is cut short starts again from its source.
 _DONE, _NEEDS_MEMORY, _NEEDS_KERNEL, _NEEDS_OUTPUT_KERNEL = range(4)
 # The rows of an output's form: the steps that export, then a row of facts.
 _EXPORT, _EXPORT_ANY, _FORM = range(3)
-_DEPTH, _IS_PLANAR, _CONVERTS = range(3)
+_DEPTH, _IS_PLANAR, _CONVERTS, _KERNELS, _OUTPUT_KERNELS = range(5)
 
 
 class _Memory(NamedTuple):
@@ -34,38 +33,58 @@ class _Memory(NamedTuple):
     room: int
 
 
-def run(
-    table: Ints, passes: Floats, states: Ints, targets: Ints, output: Output, has_slack: bool, start: int, stop: int
-) -> None:
-    """Do the passes of some rows of a chunk."""
-    form, dtypes, addresses, _ = _prepared(output)
-    scratch = _scratch.at_least(_LEAST_ROOM)
-    while True:
-        why, start, wanted = _run(table, passes, states, targets, form, *addresses, has_slack, start, stop, scratch)
-        if why == _DONE:
-            return
-        if why == _NEEDS_MEMORY:
-            scratch = _scratch.at_least(wanted)
-        else:
-            kernels.load(addresses[why - _NEEDS_KERNEL], dtypes[why - _NEEDS_KERNEL], wanted)
+class _Scratch(Scratch):
+    def __init__(self) -> None:
+        self.step = np.zeros(p.WIDTH)  # for the runner to make its own steps in
 
 
-@lru_cache(maxsize=64)
-def _prepared(output: Output) -> tuple[Floats, list[np.dtype[Any]], tuple[Ints, Ints], list[Array]]:
-    """The output's form, the kernels for the source's and the output's dtype, and tables that must live on."""
-    mean, std = ((0.0,), (1.0,)) if output.rescaling is None else (output.rescaling.mean, output.rescaling.std)
-    channels = max(output.most_channels, 3)
-    scales = np.stack([np.resize(mean, channels), np.resize(std, channels)], axis=1).astype(np.float32)
-    has_levels = output.dtype == np.float16 and output.source == np.uint8 and len(mean) <= 3 >= len(std)
-    tables = [np.ascontiguousarray(level_values(output)) if has_levels else scales, scales]
-    full_scale = 0 if not output.converts else 1 if output.source.kind == "f" else np.iinfo(output.source).max
-    steps = np.zeros((3, p.WIDTH))
-    steps[:_FORM, p.KIND] = kernels.EXPORT
-    steps[:_FORM, [layout.ITEM_SIZE, layout.FULL_SCALE]] = output.dtype.itemsize, full_scale
-    steps[:_FORM, layout.TABLE] = [array.ctypes.data for array in tables]
-    steps[_FORM, :3] = output.source.itemsize, output.planar, output.converts
-    dtypes = [_for_numba(output.source), _for_numba(output.dtype)]
-    return steps, dtypes, (kernels.addresses(dtypes[0]), kernels.addresses(dtypes[1])), tables
+_scratch = _Scratch()
+
+
+class Backend:
+    """For one form of output."""
+
+    def __init__(self, output: Output) -> None:
+        mean, std = ((0.0,), (1.0,)) if output.rescaling is None else (output.rescaling.mean, output.rescaling.std)
+        channels = max(output.most_channels, 3)
+        scales = np.stack([np.resize(mean, channels), np.resize(std, channels)], axis=1).astype(np.float32)
+        has_levels = output.dtype == np.float16 and output.source == np.uint8 and len(mean) <= 3 >= len(std)
+        self._tables = np.ascontiguousarray(level_values(output)) if has_levels else scales, scales
+        full_scale = 0 if not output.converts else 1 if output.source.kind == "f" else np.iinfo(output.source).max
+        self._form = form = np.zeros((3, p.WIDTH))
+        form[:_FORM, [p.KIND, layout.ITEM_SIZE, layout.FULL_SCALE]] = kernels.EXPORT, output.dtype.itemsize, full_scale
+        form[:_FORM, layout.TABLE] = [array.ctypes.data for array in self._tables]
+        self._dtypes = _for_numba(output.source), _for_numba(output.dtype)
+        addresses = (kernels.addresses(dtype).ctypes.data for dtype in self._dtypes)
+        form[_FORM, :5] = output.source.itemsize, output.planar, output.converts, *addresses
+
+    def run(
+        self,
+        table: Ints,
+        passes: Floats,
+        states: Ints,
+        targets: Ints,
+        has_slack: bool,
+        start: int,
+        stop: int,
+        moved: int = 0,
+    ) -> None:
+        """Do the passes of some rows of a chunk, whose pictures lie `moved` bytes from where the table says."""
+        scratch = _scratch.at_least(_LEAST_ROOM)
+        while True:
+            why, start, wanted = _run(
+                table, moved, passes, states, targets, self._form, has_slack, start, stop, scratch, _scratch.step
+            )
+            if why == _DONE:
+                return
+            if why == _NEEDS_MEMORY:
+                scratch = _scratch.at_least(wanted)
+            else:
+                dtype = self._dtypes[why - _NEEDS_KERNEL]
+                kernels.load(kernels.addresses(dtype), dtype, wanted)
+
+
+backend_for = lru_cache(maxsize=64)(Backend)
 
 
 def _for_numba(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -73,12 +92,13 @@ def _for_numba(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 @inline
-def _do(addresses: Ints, picture: Picture, step: Floats, memory: _Memory, out: int) -> int:
+def _do(addresses: int, picture: Picture, step: Floats, memory: _Memory, out: int) -> int:
     """Call a step's kernel. Returns what it lacks: 0, the room that it needs, or `-1 - slot` if it is not loaded."""
     kind, mode, has_border, everyday = int(step[p.KIND]), int(step[p.MODE]), step[p.BORDER] != 0, is_everyday(picture)
-    address = addresses[kind, mode, int(has_border), int(everyday)]
+    slot = int(((kind * p.MODES + mode) * 2 + has_border) * 2 + everyday)
+    address = load(addresses + 8 * slot, np.int64)
     if address == 0:
-        return -1 - int(((kind * p.MODES + mode) * 2 + has_border) * 2 + everyday)
+        return -1 - slot
     # A type is passed as nothing, so this one stands in for any.
     needed: int = call(address, (picture, step, np.uint8, memory.work, memory.room, out))
     return needed if needed > memory.room else 0
@@ -151,9 +171,7 @@ def _load_step(given: Floats, step: Floats) -> None:
 
 
 @inline
-def _erase_output(
-    addresses: Ints, output: Picture, planar: bool, passes: Floats, spare: Floats, memory: _Memory
-) -> int:
+def _erase_output(addresses: int, output: Picture, planar: bool, passes: Floats, spare: Floats, memory: _Memory) -> int:
     """Returns what a kernel lacked. Planes are erased one by one."""
     address, _, height, width, channels, depth = output
     for number in range(len(passes)):
@@ -168,10 +186,12 @@ def _erase_output(
 
 
 @inline
-def _open(addresses: Ints, entry: Ints, part: Any, depth: int, spare: Floats, memory: _Memory) -> tuple[Picture, int]:
+def _open(
+    addresses: int, entry: Ints, address: int, part: Any, depth: int, spare: Floats, memory: _Memory
+) -> tuple[Picture, int]:
     """The row's picture, in place if the kernels can read it there. Otherwise the part that they read is copied."""
     (top, left, bottom, right), channels, lack = part, entry[pictures.CHANNELS], 0
-    corner = entry[pictures.ADDRESS] + top * entry[pictures.ROW_STEP] + left * entry[pictures.PIXEL_STEP]
+    corner = address + top * entry[pictures.ROW_STEP] + left * entry[pictures.PIXEL_STEP]
     found = Picture(corner, entry[pictures.ROW_STEP], bottom - top, right - left, channels, depth)
     if not _is_readable(found, entry):
         spare[p.KIND], spare[p.MODE], spare[p.BORDER] = kernels.INTERLEAVE, 0, 0
@@ -183,7 +203,7 @@ def _open(addresses: Ints, entry: Ints, part: Any, depth: int, spare: Floats, me
 
 
 @inline
-def _passes(addresses: Ints, picture: Picture, passes: Floats, memory: _Memory, final: int) -> tuple[Picture, int]:
+def _passes(addresses: int, picture: Picture, passes: Floats, memory: _Memory, final: int) -> tuple[Picture, int]:
     """The result, and what a kernel lacked. The last pass writes at `final`, unless that is 0."""
     in_use, free = memory.first, memory.first + memory.size
     for number in range(len(passes)):
@@ -213,8 +233,8 @@ def _passes(addresses: Ints, picture: Picture, passes: Floats, memory: _Memory, 
 
 @inline
 def _write(
-    addresses: Ints,
     entry: Ints,
+    address: int,
     part: Any,
     passes: Floats,
     spare: Floats,
@@ -224,15 +244,13 @@ def _write(
     target: int,
 ) -> int:
     """One row, from its source to its target. Returns what a kernel lacked."""
-    depth, planar = int(form[_FORM, _DEPTH]), form[_FORM, _IS_PLANAR] != 0
+    depth, planar, addresses = int(form[_FORM, _DEPTH]), form[_FORM, _IS_PLANAR] != 0, int(form[_FORM, _KERNELS])
     if len(passes) == 0 and planar and not form[_FORM, _CONVERTS] and _is_in_planes(entry, depth):
         plane = entry[pictures.HEIGHT] * entry[pictures.WIDTH] * depth
         for channel in range(entry[pictures.CHANNELS]):
-            copy_bytes(
-                target + channel * plane, entry[pictures.ADDRESS] + channel * entry[pictures.CHANNEL_STEP], plane
-            )
+            copy_bytes(target + channel * plane, address + channel * entry[pictures.CHANNEL_STEP], plane)
         return 0
-    picture, lack = _open(addresses, entry, part, depth, spare, memory)
+    picture, lack = _open(addresses, entry, address, part, depth, spare, memory)
     if not lack:
         picture, lack = _passes(addresses, picture, passes, memory, target if has_slack and not planar else 0)
     if not lack and planar:
@@ -245,36 +263,44 @@ def _write(
 @kernel
 def _run(
     table: Ints,
+    moved: int,
     passes: Floats,
     states: Ints,
     targets: Ints,
     form: Floats,
-    addresses: Ints,
-    output_addresses: Ints,
     has_slack: bool,
     start: int,
     stop: int,
     scratch: Bytes,
+    spare: Floats,
 ) -> tuple[int, int, int]:
     """Returns why it stopped, at which row, and the bytes or the kernel's slot that it needs."""
     first = int(signed(scratch.ctypes.data) + 63) & -64
     for row in range(start, stop):
-        entry, mine, spare = table[row], passes[row, : states[row, PASSES]], passes[row, states[row, PASSES]]
+        entry, mine = table[row], passes[row, : states[row, PASSES]]
         part = region(mine, entry[pictures.HEIGHT], entry[pictures.WIDTH])
         size, count = _largest(entry, mine, part, int(form[_FORM, _DEPTH]))
         memory = _Memory(first, size, first + count * size, len(scratch) - 64 - count * size)
         if memory.room < _LEAST_ROOM:
             return _NEEDS_MEMORY, row, len(scratch) - memory.room + _LEAST_ROOM
-        if row + 1 < stop:
+        # The CPU foresees a picture that follows this one in memory.
+        if (
+            row + 1 < stop
+            and not 0
+            < table[row + 1, pictures.ADDRESS] - entry[pictures.ADDRESS]
+            <= entry[pictures.HEIGHT] * entry[pictures.WIDTH] * entry[pictures.CHANNELS]
+        ):
             _prefetch_start(table[row + 1], passes[row + 1, : states[row + 1, PASSES]])
         early, why = _early_passes(mine, form[_FORM, _CONVERTS] != 0), _NEEDS_KERNEL
-        lack = _write(addresses, entry, part, mine[:early], spare, form, memory, has_slack, targets[row])
+        lack = _write(
+            entry, entry[pictures.ADDRESS] + moved, part, mine[:early], spare, form, memory, has_slack, targets[row]
+        )
         if not lack and early < len(mine):
-            output = dense(
-                targets[row], states[row, 0], states[row, 1], states[row, 2], int(form[_EXPORT, layout.ITEM_SIZE])
+            depth, why = int(form[_EXPORT, layout.ITEM_SIZE]), _NEEDS_OUTPUT_KERNEL
+            output = dense(targets[row], states[row, 0], states[row, 1], states[row, 2], depth)
+            lack = _erase_output(
+                int(form[_FORM, _OUTPUT_KERNELS]), output, form[_FORM, _IS_PLANAR] != 0, mine[early:], spare, memory
             )
-            lack = _erase_output(output_addresses, output, form[_FORM, _IS_PLANAR] != 0, mine[early:], spare, memory)
-            why = _NEEDS_OUTPUT_KERNEL
         if lack:
             return (why, row, -1 - lack) if lack < 0 else (_NEEDS_MEMORY, row, len(scratch) - memory.room + lack)
     return _DONE, stop, 0

@@ -1,0 +1,85 @@
+"""Calling an op directly, on one sample or on a batch."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vicinal.core.arrays import Array, Ints
+from vicinal.core.interop import is_pillow_image, is_tensor, to_array, to_tensor
+from vicinal.core.keys import Keys
+from vicinal.core.plan import EagerPlan, extend
+from vicinal.core.samples import Listed, Samples, Stacked
+from vicinal.core.seeds import resolve_seed
+from vicinal.core.sink import Fresh, by_name
+from vicinal.core.targets import NAMES, Augmented, of_call, singular
+
+if TYPE_CHECKING:
+    from vicinal.core.op import Op
+
+_MOST_REPLAYS = 8
+_MOST_REPLAYED_ROWS = 1024
+
+
+class Calls:
+    """An op that draws nothing makes the same plan for every stack of one form, so its plans are kept."""
+
+    def __init__(self, op: "Op") -> None:
+        self._op, self._stages, self._is_random = op, list(enumerate(op.stages)), op.is_random
+        self._replays: dict[Any, Callable[[Array], Array]] = {}
+
+    def one(self, sample: Any, seed: int | None, keywords: dict[str, Any]) -> Any:
+        tensors = type(sample) is not np.ndarray and is_tensor(sample)
+        array = to_array(sample) if tensors or is_pillow_image(sample) else sample
+        if type(array) is np.ndarray and array.ndim:
+            return self._stack(array[None], tensors, seed, keywords, True)
+        return self._run(Listed.of([sample]), np.arange(1), seed, keywords, True)
+
+    def many(self, samples: Any, seed: int | None, keywords: dict[str, Any]) -> Any:
+        if len(samples) == 0:
+            named = {name: rows for name, rows in keywords.items() if name in NAMES}
+            return Augmented({"inputs": samples[:0], **named}) if named else samples[:0]
+        if isinstance(samples, np.ndarray) or is_tensor(samples):
+            return self._stack(to_array(samples), is_tensor(samples), seed, keywords, False)
+        return self._run(Listed.of(samples), np.arange(len(samples)), seed, keywords, False)
+
+    def _stack(self, stack: Array, tensors: bool, seed: int | None, keywords: dict[str, Any], single: bool) -> Any:
+        form = None
+        if not (self._is_random or keywords) and len(stack) <= _MOST_REPLAYED_ROWS:
+            form = stack.shape, stack.strides, stack.dtype, tensors
+            if replay := self._replays.get(form):
+                if seed is not None:
+                    resolve_seed(self._op, seed)
+                return _handed_out(replay(stack), single, tensors)
+        rows = np.arange(len(stack))
+        return self._run(Stacked(stack, rows, tensors), rows, seed, keywords, single, form)
+
+    def _run(
+        self, samples: Samples, rows: Ints, seed: int | None, keywords: dict[str, Any], single: bool, form: Any = None
+    ) -> Any:
+        op, sink = self._op, Fresh()
+        # An op that draws nothing leaves the user's generator as it was.
+        seed = 0 if seed is None and not self._is_random else resolve_seed(op, seed)
+        names = of_call(op, samples, keywords, single) if keywords else ()
+        if names and op.mixes:
+            from vicinal.core.mixing import soften_labels
+
+            soften_labels(op, samples)
+        plan = extend(EagerPlan(samples), self._stages, Keys.of_call(seed, rows))
+        plan.write(sink)
+        if form and plan.samples is samples and (replay := plan.replay()):
+            self._replays = {form: replay, **self._replays} if len(self._replays) < _MOST_REPLAYS else {form: replay}
+        if not names and hasattr(sink, "output"):
+            return _handed_out(sink.output, single, samples.tensors)
+        named = by_name({path: _handed_out(part, single, samples.tensors) for path, part in sink.outputs().items()})
+        if not names:
+            return named["inputs"]
+        return Augmented({singular(name) if single else name: named.get(name) for name in ("inputs", *names)})
+
+
+def _handed_out(rows: Any, single: bool, tensors: bool) -> Any:
+    if single:
+        return to_tensor(rows[0]) if tensors else rows[0]
+    if not tensors:
+        return rows
+    return [to_tensor(row) for row in rows] if isinstance(rows, list) else to_tensor(rows)
