@@ -8,7 +8,7 @@ import numpy as np
 from vicinal.core.arrays import Array, Ints
 from vicinal.core.interop import is_pillow_image, is_tensor, to_array, to_tensor
 from vicinal.core.keys import Keys
-from vicinal.core.plan import EagerPlan, extend
+from vicinal.core.plan import begin, extend
 from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.seeds import resolve_seed
 from vicinal.core.sink import Fresh, by_name
@@ -65,7 +65,7 @@ class Calls:
             from vicinal.core.mixing import soften_labels
 
             soften_labels(op, samples)
-        plan = extend(EagerPlan(samples), self._stages, Keys.of_call(seed, rows))
+        plan = extend(begin(samples), self._stages, Keys.of_call(seed, rows))
         plan.write(sink)
         if form and plan.samples is samples and (replay := plan.replay()):
             self._replays = {form: replay, **self._replays} if len(self._replays) < _MOST_REPLAYS else {form: replay}

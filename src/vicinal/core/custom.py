@@ -16,6 +16,7 @@ from vicinal.core.interop import is_tensor, to_tensor
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
 from vicinal.core.samples import Listed, Samples
+from vicinal.core.targets import PLACED
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,18 @@ class Lambda(Op):
             )
             for row, output in zip(rows, outputs, strict=True):
                 results[row] = output
-        return Listed.of(results)
+        made = Listed.of(results)
+        if any(name in samples.targets for name in PLACED):
+            self._check_sizes([np.shape(item) if not isinstance(item, str) else (len(item),) for item in items], made)
+        return made
+
+    def _check_sizes(self, shapes: list[tuple[int, ...]], made: Listed) -> None:
+        for row, (before, item) in enumerate(zip(shapes, made.items, strict=True)):
+            after = (len(item),) if isinstance(item, str) else np.shape(item)
+            if before != after and not _may_match(before, after):
+                raise RowError(
+                    f"Lambda has keeps_positions=True, but changed a sample's size from {before} to {after}", row
+                )
 
     def _call(self, given: list[Any], wrap: Callable[[Any], Any], rng: np.random.Generator, row: int) -> Sequence[Any]:
         name = getattr(self.fn, "__name__", type(self.fn).__name__)
@@ -85,6 +97,11 @@ class Lambda(Op):
             raise RowError(f"Lambda({name}) got a tiny-batch of {len(given)} samples, and must return as many", row)
         # The function may hand out a buffer that it fills again on its next call.
         return [_copy(item) for item in (result if self.batched else [result])]
+
+
+def _may_match(*shapes: tuple[int, ...]) -> bool:
+    """But for the channels, which a function may change or move. They are the shorter of the outer axes."""
+    return len({shape if len(shape) != 3 else shape[1:] if shape[0] < shape[2] else shape[:2] for shape in shapes}) == 1
 
 
 def _copy(item: Any) -> Any:

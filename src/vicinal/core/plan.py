@@ -88,8 +88,15 @@ class EagerPlan(Plan):
         return self.samples
 
 
+# By a target's name: the plan that checks it and gives it one form, even where no op of its kind is drawn.
+CHECKED_BY: dict[str, type[Plan]] = {}
+
+
 def begin(samples: Samples) -> Plan:
     """The plan that can read these samples."""
+    for name in samples.targets:
+        if name in CHECKED_BY:
+            return CHECKED_BY[name](samples)
     return (samples.plan_type or EagerPlan)(samples)
 
 

@@ -48,7 +48,7 @@ def noise(step: Floats, axis: int, row: int, column: int) -> Any:
 def displacement(step: Floats, axis: int, x: float, y: float) -> float:
     """Along one axis, from the output at (x, y) to the input that it shows. Whole numbers are pixels' centres."""
     x, y = min(max(x, 0.0), step[p.COLUMNS] - 1), min(max(y, 0.0), step[p.ROWS] - 1)
-    (column, across), (row, down) = weights(x, step[p.SIGMA_X + axis]), weights(y, step[p.SIGMA_X + axis])
+    (column, across), (row, down) = weights(x, step[p.SIGMA_X]), weights(y, step[p.SIGMA_Y])
     total = splat(0, F32x8)
     for tap in range(TAPS):
         total += noise(step, axis, row + tap, column) * lane(down, tap)

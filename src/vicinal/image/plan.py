@@ -11,7 +11,7 @@ from vicinal.core.arrays import Array, Floats, Ints
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
-from vicinal.core.plan import Plan
+from vicinal.core.plan import CHECKED_BY, Plan
 from vicinal.core.samples import Samples
 from vicinal.core.sink import Sink
 from vicinal.image import fusion, primitives
@@ -121,7 +121,7 @@ class ImagePlan(Plan):
         return self._layer and self._layer.replay(self._passes, self._states, self._output)
 
     def write(self, sink: Sink) -> None:
-        layer, samples = self._layer or self._start("A source with targets"), self.samples
+        layer, samples = self._layer or self._start("With targets, vicinal", guesses_layout=True), self.samples
         sink.settings = settings = {**samples.settings, "planar": True} if self._converted else samples.settings
         if self._points is not None:
             sink.settings = {**settings, "box_format": CHECKED}
@@ -137,3 +137,6 @@ class ImagePlan(Plan):
 @cache
 def _range_of(dtype: np.dtype[Any]) -> tuple[float, float]:
     return (float(np.iinfo(dtype).min), float(np.iinfo(dtype).max)) if dtype.kind in "iu" else (-math.inf, math.inf)
+
+
+CHECKED_BY.update(dict.fromkeys(("masks", "boxes", "keypoints"), ImagePlan))

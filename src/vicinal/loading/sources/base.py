@@ -60,7 +60,7 @@ def snapshot(value: Any) -> Any:
 
 
 def with_targets(samples: Samples, targets: Mapping[str, Samples], settings: Mapping[str, Any]) -> Samples:
-    """Boxes and keypoints go through an image plan even if no op follows, which checks them and gives them one form."""
-    if "boxes" in targets or "keypoints" in targets:
+    """These targets go through an image plan even if no op follows, which checks them and gives them one form."""
+    if "masks" in targets or "boxes" in targets or "keypoints" in targets:
         samples.plan_type = ImagePlan
     return samples.beside(targets, settings)

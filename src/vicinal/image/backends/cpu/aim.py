@@ -65,38 +65,40 @@ def _padded(step: Floats) -> int:
 
 
 @inline
+def _pitch(step: Floats) -> int:
+    return 4 * (_padded(step) + 32)
+
+
+@inline
 def work_bytes(step: Floats) -> int:
-    """The spots, then for each axis of a field: the pixels' weights and first grid points, noise, and 8 lines."""
-    return _padded(step) * SPOTS // 8 + (2 * _field_bytes(step) if step[p.KIND] == p.ELASTIC else 0)
+    """The spots. For a field, also each pixel's weights and first grid point, noise, and 8 lines for each axis."""
+    return _padded(step) * SPOTS // 8 + (_pitch(step) * (2 + 3 * field.TAPS) if step[p.KIND] == p.ELASTIC else 0)
 
 
 @inline
-def _field_bytes(step: Floats) -> int:
-    return (_padded(step) + 32) * (32 + 4 + 4 + 4 * field.TAPS)
-
-
-@inline
-def _displace(step: Floats, axis: int, line: int, spots: int, memory: int) -> None:
+def _displace(step: Floats, line: int, work: int, memory: int) -> None:
     """Lines of the grid, stretched to the picture's width, are kept from one line of pixels to the next."""
-    width, sigma, pitch = _padded(step), step[p.SIGMA_X + axis], 4 * (_padded(step) + 32)
-    firsts, points, lines = memory + 8 * pitch, memory + 9 * pitch, memory + 10 * pitch
+    width, pitch = _padded(step), _pitch(step)
+    firsts, points = memory + field.TAPS * pitch, memory + (field.TAPS + 1) * pitch
     for x in range(width if line == 0 else 0):
-        first, across = field.weights(float(x), sigma)
+        first, across = field.weights(float(x), step[p.SIGMA_X])
         store(memory + 32 * x, across)
         store(firsts + 4 * x, np.int32(4 * first))
-    first, down = field.weights(float(line), sigma)
-    known = math.floor((line - 1) / field.spacing(sigma)) + field.TAPS if line else 0
-    for row in range(known, first + field.TAPS):
-        for column in range(0, int(width / field.spacing(sigma)) + field.TAPS + 1, 8):
-            store(points + 4 * column, field.noise(step, axis, row, column))
-        for x in range(width):
-            near = load(points + load(firsts + 4 * x, np.int32), F32x8)
-            store(lines + row % field.TAPS * pitch + 4 * x, float_sum(near * load(memory + 32 * x, F32x8)))
-    for x in range(0, width, 8):
-        offset = splat(0.5, F32x8)
-        for tap in range(field.TAPS):
-            offset += load(lines + ((first + tap) & 7) * pitch + 4 * x, F32x8) * lane(down, tap)
-        _store_floats(spots + x * SPOTS // 8, offset, splat(line, I32x8) if axis else lane_numbers() + x)
+    first, down = field.weights(float(line), step[p.SIGMA_Y])
+    known = math.floor((line - 1) / field.spacing(step[p.SIGMA_Y])) + field.TAPS if line else 0
+    for axis in range(2):
+        lines = points + (1 + axis * field.TAPS) * pitch
+        for row in range(known, first + field.TAPS):
+            for column in range(0, int(width / field.spacing(step[p.SIGMA_X])) + field.TAPS + 1, 8):
+                store(points + 4 * column, field.noise(step, axis, row, column))
+            for x in range(width):
+                near = load(points + load(firsts + 4 * x, np.int32), F32x8)
+                store(lines + row % field.TAPS * pitch + 4 * x, float_sum(near * load(memory + 32 * x, F32x8)))
+        for x in range(0, width, 8):
+            offset = splat(0.5, F32x8)
+            for tap in range(field.TAPS):
+                offset += load(lines + ((first + tap) & 7) * pitch + 4 * x, F32x8) * lane(down, tap)
+            _store_floats(work + axis * ROW + x * SPOTS // 8, offset, splat(line, I32x8) if axis else lane_numbers() + x)
 
 
 @inline
@@ -124,12 +126,12 @@ def _fold(at: int, size: int, border: int) -> None:
 def aim_line(source: Picture, step: Floats, line: int, work: int) -> None:
     """Lines must come in order, with `work` left alone between them."""
     end = work + _padded(step) * SPOTS // 8
+    if step[p.KIND] == p.ELASTIC:
+        _displace(step, line, work, end)
     for axis in range(2):
         spots = work + axis * ROW
         per_x, per_y, shift = step[p.XX + 2 * axis], step[p.XY + 2 * axis], step[p.SHIFT_X + axis]
-        if step[p.KIND] == p.ELASTIC:
-            _displace(step, axis, line, spots, end + axis * _field_bytes(step))
-        elif step[p.KIND] == p.WARP:
+        if step[p.KIND] == p.WARP:
             first, along, between, steps = affine_axis(per_x, per_y, shift, step[p.MODE] == p.NEAREST)
             first += line * between
             for at in range(spots, end, SPOTS):
@@ -137,7 +139,7 @@ def aim_line(source: Picture, step: Floats, line: int, work: int) -> None:
                 store(at, whole)
                 store(at + ACROSS, fraction)
                 first += 8 * along
-        else:
+        elif step[p.KIND] == p.PERSPECTIVE:
             x, slope = cast(lane_numbers(), F32x8) + 0.5, step[p.DEPTH_X]
             start, first_depth = per_y * (line + 0.5) + shift, step[p.DEPTH_Y] * (line + 0.5) + step[p.DEPTH]
             for at in range(spots, end, SPOTS):

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
-from vicinal.core.simd import SLACK, I32x8, U8x16, U8x32, copy_bytes, load, shuffler, splat, store
+from vicinal.core.simd import SLACK, I32x8, U8x16, U8x32, copy_bytes, gather, load, load_lanes, shuffler, splat, store
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.picture import (
     Picture,
@@ -18,6 +20,7 @@ from vicinal.image.backends.cpu.picture import (
     store_pixels,
 )
 
+_LONG = 512  # bytes, from which the C library copies faster than a loop does
 _reverse_five_pixels = shuffler([(4 - byte // 3) * 3 + byte % 3 + 1 for byte in range(15)] + [0])
 _reverse_bytes = shuffler(range(31, -1, -1))
 
@@ -74,41 +77,69 @@ def fill_line(like: Picture, step: Floats, kind: Any, count: int, out: int) -> N
 
 @inline
 def _copy_over(target: int, source: int, size: int) -> None:
-    for offset in range(0, size, 64):
-        store(target + offset, load(source + offset, U8x32))
-        store(target + offset + 32, load(source + offset + 32, U8x32))
+    if size > _LONG:
+        copy_bytes(target, source, size)
+        return
+    while size > 0:
+        store(target, load(source, U8x32))
+        target, source, size = target + 32, source + 32, size - 32
 
 
 @inline
-def _pad(source: Picture, row: int, border: int, fill: int, start: int, stop: int, target: int) -> None:
-    size = pixel_bytes(source)
-    if border == p.CONSTANT:
-        _copy_over(target, fill, (stop - start) * size)
-    else:
-        for x in range(start, stop):
-            copy_pixel(target + (x - start) * size, row + fold(x, source.width, border) * size, size)
+def _columns_inside(source: Picture, step: Floats) -> tuple[int, int]:
+    """Those of the result that show the picture itself."""
+    left, width = int(step[p.LEFT]), int(step[p.COLUMNS])
+    start = min(max(-left, 0), width)
+    return start, max(min(source.width - left, width), start)
 
 
 @routine
 def window(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    top, height, size = int(step[p.TOP]), int(step[p.ROWS]), pixel_bytes(source)
+    line = int(step[p.COLUMNS]) * size
+    if line + SLACK > room:
+        return line + SLACK
+    fill_line(source, step, kind, int(step[p.COLUMNS]), work)
+    (start, stop), first = _columns_inside(source, step), min(max(-top, 0), height)
+    last, before, after = max(min(source.height - top, height), first), start * size, stop * size
+    for y in range(first):
+        _copy_over(out + y * line, work, line)
+    row = source.address + (top + first) * source.stride + (int(step[p.LEFT]) + start) * size
+    for target in range(out + first * line, out + last * line, line):
+        _copy_over(target, work, before)
+        _copy_over(target + before, row, after - before)
+        _copy_over(target + after, work, line - after)
+        row += source.stride
+    for y in range(last, height):
+        _copy_over(out + y * line, work, line)
+    return 0
+
+
+@inline
+def _pick(source: Picture, row: int, columns: int, start: int, stop: int, target: int) -> None:
+    size = pixel_bytes(source)
+    if size == 3:
+        for x in range(start, stop, 8):
+            store_pixels(target + 3 * x, 3, gather(row, load_lanes(columns + 4 * x), I32x8))
+    else:
+        for x in range(start, stop):
+            copy_pixel(target + x * size, row + load(columns + 4 * x, np.int32) * size, size)
+
+
+@routine
+def bordered_window(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
+    """Outside, the picture repeats its edge or is mirrored."""
     top, left, width, border = int(step[p.TOP]), int(step[p.LEFT]), int(step[p.COLUMNS]), int(step[p.BORDER])
-    size, right = pixel_bytes(source), left + width
-    if width * size + SLACK > room:
-        return width * size + SLACK
-    fill_line(source, step, kind, width, work)
-    start = min(max(left, 0), right)
-    stop = max(min(right, source.width), start)
-    for y in range(top, top + int(step[p.ROWS])):
-        target = out + (y - top) * width * size
-        if not 0 <= y < source.height:
-            if border == p.CONSTANT:
-                _copy_over(target, work, width * size)
-                continue
-            y = fold(y, source.height, border)
-        row = source.address + y * source.stride
-        _pad(source, row, border, work, left, start, target)
-        _copy_over(target + (start - left) * size, row + start * size, (stop - start) * size)
-        _pad(source, row, border, work, stop, right, target + (stop - left) * size)
+    size, (start, stop) = pixel_bytes(source), _columns_inside(source, step)
+    if 4 * width + SLACK > room:
+        return 4 * width + SLACK
+    for x in range(width + 8):
+        store(work + 4 * x, np.int32(fold(left + x, source.width, border) * (3 if size == 3 else 1)))
+    for y in range(int(step[p.ROWS])):
+        row, target = source.address + fold(top + y, source.height, border) * source.stride, out + y * width * size
+        _pick(source, row, work, 0, start, target)
+        _copy_over(target + start * size, row + (left + start) * size, (stop - start) * size)
+        _pick(source, row, work, stop, width, target)
     return 0
 
 

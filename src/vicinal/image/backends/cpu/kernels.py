@@ -36,7 +36,6 @@ INTERLEAVE, EXPORT = p.KINDS - 2, p.KINDS - 1  # the back end's own kinds of ste
 
 _FOR_ANY_PICTURE = {
     INTERLEAVE: layout.interleave,
-    p.WINDOW: copy.window,
     p.FLIP_X: copy.mirror,
     p.TRANSPOSE: copy.transpose,
     p.ERASE: erase.erase,
@@ -70,6 +69,8 @@ def _kernel(kind: int, mode: int, has_border: bool, everyday: bool, is_bytes: bo
     """The ops have refused the pictures that a kernel can't take."""
     if kind == EXPORT:
         return layout.export if everyday else layout.export_any
+    if kind == p.WINDOW:
+        return copy.bordered_window if has_border else copy.window
     if kind == p.RESAMPLE:
         if mode == p.NEAREST or not everyday:
             return resample_any.resample_nearest if mode == p.NEAREST else resample_any.resample_any

@@ -8,7 +8,7 @@ import numpy as np
 from vicinal.core.arrays import Bytes, Floats, Ints
 from vicinal.core.jit import inline, kernel, signed
 from vicinal.core.scratch import Scratch
-from vicinal.core.simd import SLACK, call, copy_bytes, load, prefetch
+from vicinal.core.simd import SLACK, U8x32, call, copy_bytes, load, prefetch, store
 from vicinal.image import pictures
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu import kernels, layout
@@ -146,7 +146,12 @@ def _copy(source: Picture, out: int) -> None:
     count, pixels = runs(source)
     size = pixels * pixel_bytes(source)
     for run in range(count):
-        copy_bytes(out + run * size, source.address + run * source.stride, size)
+        row, target = source.address + run * source.stride, out + run * size
+        if 32 <= size <= 96:  # a call would take longer than the copy
+            for offset in (0, min(32, size - 32), size - 32):
+                store(target + offset, load(row + offset, U8x32))
+        else:
+            copy_bytes(target, row, size)
 
 
 @inline

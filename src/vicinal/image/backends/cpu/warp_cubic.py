@@ -52,8 +52,8 @@ _pair_up = shuffler([0, 1, 8, 9, 4, 5, 12, 13])
 def cubic_weights(t: Any) -> tuple[Any, Any, Any, Any]:
     """Of the four taps around a point that lies `t` past the second. For numbers or vectors."""
     before = t - np.float32(1)
-    last, first = t * t * before * np.float32(-1), t * before * before * np.float32(-1)
-    return first, t * t * (t - np.float32(2)) + np.float32(1), t + last, last
+    last, first = t * t * before, t * before * before * np.float32(-1)
+    return first, t * t * (t - np.float32(2)) + np.float32(1), t - last, last
 
 
 @inline
