@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from itertools import repeat
 from types import MappingProxyType
 from typing import Any
 
@@ -78,7 +77,10 @@ class Fresh(Sink):
         if is_stack:
             self.output = np.ndarray((len(shapes), *shapes[0].tolist()), dtype, memory)
         else:
-            self.output = list(map(np.ndarray, shapes.tolist(), repeat(dtype), repeat(memory), offsets.tolist()))
+            self.output = [
+                np.ndarray(shape, dtype, memory, at)
+                for shape, at in zip(shapes.tolist(), offsets.tolist(), strict=True)
+            ]
         return _within(memory, offsets)
 
     def hold(self, items: list[Any]) -> None:

@@ -118,7 +118,7 @@ class ImagePlan(Plan):
         return self.samples
 
     def replay(self) -> Callable[[Array], Array] | None:
-        return self._layer and self._layer.replay(self._passes, self._states, self._output)
+        return None if self._layer is None else self._layer.replay(self._passes, self._states, self._output)
 
     def write(self, sink: Sink) -> None:
         layer, samples = self._layer or self._start("With targets, vicinal", guesses_layout=True), self.samples

@@ -81,7 +81,8 @@ class RandomRotation(_Turning):
         (cos, sin), centre, growth = cosine_and_sine(degrees), self._centre(meta), {}
         if self.expand:
             height, width = meta.height, meta.width
-            rows, columns = _expanded(cos, sin, height, width, centre[0] * width, centre[1] * height, not self.center)
+            xs, ys = (np.full(len(keys), at) for at in self.center) if self.center else (width / 2, height / 2)
+            rows, columns = _expanded(cos, sin, height, width, xs, ys, not self.center)
             growth = {"size": (rows, columns), "shift": ((columns - width) / 2, (rows - height) / 2)}
         matrix = (cos, -sin, sin, cos)
         step = primitives.warp(len(keys), method(self.interpolation), self._outside, matrix, centre=centre, **growth)

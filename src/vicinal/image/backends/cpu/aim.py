@@ -98,7 +98,9 @@ def _displace(step: Floats, line: int, work: int, memory: int) -> None:
             offset = splat(0.5, F32x8)
             for tap in range(field.TAPS):
                 offset += load(lines + ((first + tap) & 7) * pitch + 4 * x, F32x8) * lane(down, tap)
-            _store_floats(work + axis * ROW + x * SPOTS // 8, offset, splat(line, I32x8) if axis else lane_numbers() + x)
+            _store_floats(
+                work + axis * ROW + x * SPOTS // 8, offset, splat(line, I32x8) if axis else lane_numbers() + x
+            )
 
 
 @inline
