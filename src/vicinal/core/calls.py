@@ -8,6 +8,7 @@ import numpy as np
 from vicinal.core.arrays import Array, Ints
 from vicinal.core.interop import is_pillow_image, is_tensor, to_array, to_tensor
 from vicinal.core.keys import Keys
+from vicinal.core.padding import padded_again, unpadded
 from vicinal.core.plan import begin, extend
 from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.seeds import resolve_seed
@@ -65,13 +66,14 @@ class Calls:
             from vicinal.core.mixing import soften_labels
 
             soften_labels(op, samples)
-        plan = extend(begin(samples), self._stages, Keys.of_call(seed, rows))
+        plan = extend(begin(unpadded(samples) if names else samples), self._stages, Keys.of_call(seed, rows))
         plan.write(sink)
         if form and plan.samples is samples and (replay := plan.replay()):
             self._replays = {form: replay, **self._replays} if len(self._replays) < _MOST_REPLAYS else {form: replay}
         if not names and hasattr(sink, "output"):
             return _handed_out(sink.output, single, samples.tensors)
-        named = by_name({path: _handed_out(part, single, samples.tensors) for path, part in sink.outputs().items()})
+        results = padded_again(sink.outputs(), samples) if "lengths" in samples.targets else sink.outputs()
+        named = by_name({path: _handed_out(part, single, samples.tensors) for path, part in results.items()})
         if not names:
             return named["inputs"]
         return Augmented({singular(name) if single else name: named.get(name) for name in ("inputs", *names)})
