@@ -1,4 +1,7 @@
-"""Runs the image kernels on pictures that touch unreadable memory. A read past either end kills the process."""
+"""Runs the image kernels on pictures that touch unreadable memory. A read past either end kills the process.
+
+So does an access past the working memory that a kernel asked for.
+"""
 
 import ctypes
 import faulthandler
@@ -6,14 +9,16 @@ import itertools
 import mmap
 import resource
 import sys
+from unittest import mock
 
 import numpy as np
 from examples import FOR_PICTURES
 
 import vicinal as vc
 from vicinal import image
+from vicinal.core.scratch import Scratch
 
-ROOM = 16 * mmap.PAGESIZE
+ROOM = 32 * mmap.PAGESIZE
 SIZES = [(1, 1), (1, 2), (2, 1), (3, 3), (1, 43), (43, 1), (5, 8), (9, 9), (4, 17), (17, 16), (7, 33), (40, 70)]
 LAYOUTS = {
     "dense": lambda make, h, w: make(h, w, 3),
@@ -35,68 +40,106 @@ LAYOUTS = {
     "one column repeated": lambda make, h, w: np.broadcast_to(make(h, 1, 3), (h, w, 3)),
     "one channel repeated": lambda make, h, w: np.broadcast_to(make(h, w, 1), (h, w, 3)),
 }
+# Other pixels: the type, and the channels.
+OTHER_PIXELS = [("uint8", 5), ("uint16", 3), ("float32", 1), ("float32", 5)]
 # Each kernel comes first once, since only the first pass reads the user's memory.
+NAMES = """Identity Invert AutoContrast Equalize ToTensor Color Contrast Sharpness Resize RandomResizedCrop RandomCrop
+Hue Gamma Grayscale RandomChannelPermutation GaussianBlur MotionBlur GaussianNoise JPEG CLAHE
+RandomAffine RandomPerspective ElasticTransform RandomRotate90 Pad RandomErasing"""
 OPS = [
-    *(FOR_PICTURES[name] for name in ("Identity", "Invert", "AutoContrast", "Equalize", "ToTensor", "Normalize")),
-    *(FOR_PICTURES[name] for name in ("Color", "Contrast", "Sharpness", "Resize", "RandomResizedCrop", "RandomCrop")),
+    *(FOR_PICTURES[name] for name in NAMES.split()),
     *(image.Rotate((-180, 180), method) for method in ("nearest", "bilinear")),
     image.ShearY((-2, 2), "bilinear"),
     image.Resize((50, 3), "nearest"),
+    image.Resize((11, 29), "bicubic"),
     image.TranslateX((-3, 3)),
     image.RandomHorizontalFlip(1),
+    image.GaussianBlur(51, 7),
+]
+PIPELINES = [
+    FOR_PICTURES["Normalize"],
     vc.Compose([image.RandomVerticalFlip(1), image.TrivialAugmentWide(interpolation="bilinear")]),
     vc.Compose([image.RandomCrop(5, pad_if_needed=True), image.TrivialAugmentWide(interpolation="bilinear")]),
 ]
 
 
-def guarded_memory():
-    """Read-only noise between two pages that allow no access."""
-    whole = np.frombuffer(mmap.mmap(-1, ROOM + 2 * mmap.PAGESIZE), np.uint8)
+def guarded_memory(size, access):
+    """Whole pages of noise, at least `size` bytes, between two pages that allow no access."""
+    pages = -(-size // mmap.PAGESIZE)
+    whole = np.frombuffer(mmap.mmap(-1, (pages + 2) * mmap.PAGESIZE), np.uint8)
     memory = whole[mmap.PAGESIZE : -mmap.PAGESIZE]
-    memory[:] = np.random.default_rng(0).integers(20, 230, ROOM)
+    memory[:] = np.random.default_rng(0).integers(20, 230, len(memory), np.uint8)
     mprotect = ctypes.CDLL(None).mprotect
     mprotect.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
     assert mprotect(whole.ctypes.data, whole.nbytes, 0) == 0
-    assert mprotect(memory.ctypes.data, ROOM, mmap.PROT_READ) == 0
+    assert mprotect(memory.ctypes.data, memory.nbytes, access) == 0
     return memory
 
 
-def placed(memory, gap):
+def placed(memory, gap, dtype="uint8"):
     """Makes arrays that end `gap` bytes before the upper guard, or that start at the lower one if `gap` is None."""
 
     def make(*shape):
-        size = int(np.prod(shape))
+        size = int(np.prod(shape)) * np.dtype(dtype).itemsize
         start = 0 if gap is None else ROOM - gap - size
-        return memory[start : start + size].reshape(shape)
+        return memory[start : start + size].view(dtype).reshape(shape)
 
     return make
 
 
+def ops_for(picture):
+    channels = np.atleast_3d(picture).shape[2]
+    fitting = [op for op in OPS if picture.dtype.name in op.dtypes and (op.any_channels or channels in (1, 3))]
+    return fitting + PIPELINES if picture.dtype == np.uint8 and channels in (1, 3) else fitting
+
+
 def compare(pictures, note):
     """Also shows that no byte outside a picture reaches the result."""
-    copies = [picture.copy() for picture in pictures]
-    for op in OPS:
+    copies, ops = [picture.copy() for picture in pictures], ops_for(pictures[0])
+    for op in ops:
         print(note, op, file=sys.stderr)
         for actual, expected in zip(op.batch(pictures, 0), op.batch(copies, 0), strict=True):
-            assert np.array_equal(actual, expected)
-    return len(OPS) * len(pictures)
+            assert actual.tobytes() == expected.tobytes()
+    return len(ops) * len(pictures)
 
 
 def sweep(memory):
     runs = 0
-    for (name, layout), gap in itertools.product(LAYOUTS.items(), (0, None)):
-        runs += compare([layout(placed(memory, gap), *size) for size in SIZES], f"{name}, gap {gap}:")
-    # A little further from the guard, the kernels stop copying a picture and read it where it lies.
-    for name, size in itertools.product(("dense", "grey", "upside down", "right part"), SIZES):
-        gaps = [*range(1, 120, 7), *range(120, 140)]
-        runs += compare([LAYOUTS[name](placed(memory, gap), *size) for gap in gaps], f"{name}, {size}:")
+    for name, layout in LAYOUTS.items():
+        runs += compare([layout(placed(memory, gap), *size) for gap in (0, None) for size in SIZES], f"{name}:")
+    # From 128 bytes before the guard, the kernels stop copying a picture and read it where it lies.
+    gaps = (1, 8, 29, 64, 99, 120, 126, 127, 128, 129, 130, 131, 135, 139)
+    for name in ("dense", "grey", "upside down", "right part"):
+        runs += compare([LAYOUTS[name](placed(memory, gap), *size) for gap in gaps for size in SIZES], f"{name}, gaps:")
+    for dtype, channels in OTHER_PIXELS:
+        makers = [placed(memory, gap, dtype) for gap in (None, 0, 124, 128, 132)]
+        # The other sizes would be taken for pictures with their channels first.
+        sizes = [(height, width) for height, width in SIZES[::-1] if channels < 5 or height > 4 or width <= height]
+        pictures = [make(*size, channels)[::order] for make in makers for size in sizes for order in (1, -1)]
+        runs += compare(pictures, f"{dtype}, {channels} channels:")
     return runs
+
+
+def sweep_working_memory(memory):
+    """With just the bytes that were asked for, on pictures long enough for the kernels to have to ask."""
+
+    def exactly(scratch, size):
+        return guarded_memory(size, mmap.PROT_READ | mmap.PROT_WRITE)[-size:]
+
+    for (dtype, channels), size in itertools.product([("uint8", 3), *OTHER_PIXELS[::2]], [(5, 4099), (2305, 9)]):
+        picture = placed(memory, None, dtype)(*size, channels)
+        for op in ops_for(picture):
+            print(f"{dtype}, {picture.shape}:", op, file=sys.stderr)
+            with mock.patch.object(Scratch, "at_least", exactly):
+                actual = op(picture, 0)
+            assert actual.tobytes() == op(picture, 0).tobytes()
 
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.enable()
-    guarded = guarded_memory()
+    guarded = guarded_memory(ROOM, mmap.PROT_READ)
+    sweep_working_memory(guarded)
     print(sweep(guarded), flush=True)
     # The guard must be real: this read ends the process.
     faulthandler.disable()

@@ -12,7 +12,9 @@ from numba.core.registry import cpu_target
 
 pictures = np.random.default_rng(0).integers(20, 230, (300, 45, 61, 3), np.uint8)
 ops = [image.RandomResizedCrop(37), image.RandomHorizontalFlip(), image.TrivialAugmentWide(interpolation="bilinear")]
-pipeline = vc.Compose([*ops, image.RandAugment(), image.ToTensor(), image.Normalize(0.4, 0.23)])
+colours = [image.RandomPhotometricDistort(), image.RandomGrayscale(), image.Gamma((0.5, 2)), image.CLAHE()]
+flaws = [image.GaussianBlur(9), image.MotionBlur(), image.GaussianNoise(), image.JPEG((5, 100), p=0.5)]
+pipeline = vc.Compose([*ops, image.RandAugment(), *colours, *flaws, image.ToTensor(), image.Normalize(0.4, 0.23)])
 print(_has_avx2(cpu_target.target_context), hashlib.sha256(pipeline.batch(pictures, seed=0)).hexdigest())
 """
 

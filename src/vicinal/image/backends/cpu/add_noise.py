@@ -7,12 +7,14 @@ import numpy as np
 from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
 from vicinal.core.noise import BLOCK, fill_normal
-from vicinal.core.simd import half_bits, is_float, pointer, range_of, view
+from vicinal.core.simd import F32x8, half_bits, is_float, join, load, pointer, range_of, shuffler, store, view
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.picture import Picture
 from vicinal.image.backends.cpu.values import white_of
 
 _PIECE = 256  # pixels
+_PLANE = 4 * _PIECE
+_in_threes = shuffler([8 * (lane % 3) + lane // 3 for lane in range(24)])
 _LARGEST = np.float32(2**30)
 
 
@@ -24,14 +26,20 @@ def _from_half(bits: Any) -> Any:
 
 
 @inline
-def _interleave(planes: Any, channels: int, pixels: int, out: Any) -> None:
+def _interleave(planes: int, channels: int, pixels: int, out: int) -> None:
     if channels == 3:
-        for x in range(pixels):
-            out[3 * x], out[3 * x + 1], out[3 * x + 2] = planes[x], planes[_PIECE + x], planes[2 * _PIECE + x]
+        for at in range(0, 4 * pixels, 32):
+            red, green, blue = (
+                load(planes + at, F32x8),
+                load(planes + _PLANE + at, F32x8),
+                load(planes + 2 * _PLANE + at, F32x8),
+            )
+            pairs, blues = join(red, green), join(blue, blue)
+            store(out + 3 * at, _in_threes(pairs, blues))
         return
     for channel in range(channels):
         for x in range(pixels):
-            out[x * channels + channel] = planes[channel * _PIECE + x]
+            pointer(out, np.float32)[x * channels + channel] = pointer(planes + channel * _PLANE, np.float32)[x]
 
 
 @inline
@@ -62,20 +70,19 @@ def _add(address: int, kind: Any, halves: bool, noise: Any, count: int, clips: b
 def add_noise(picture: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
     """Writes into `picture`, which has no gaps, and nothing past it. One plane gets what it would as a channel."""
     channels, pixels = picture.channels, picture.height * picture.width
-    if 8 * _PIECE * channels > room:
-        return 8 * _PIECE * channels
+    if 2 * _PLANE * channels > room:
+        return 2 * _PLANE * channels
     halves = step[p.IS_LATE] != 0 and picture.depth == 2  # float16, which Numba lacks
     white = 1.0 if halves else float(white_of(kind))
     key, mean, sigma = int(step[p.KEY]), step[p.NOISE_MEAN] * white, step[p.NOISE_SIGMA] * white
-    planes = pointer(work, np.float32)
-    noise = planes if channels == 1 else pointer(work + 4 * _PIECE * channels, np.float32)
+    noise = work if channels == 1 else work + _PLANE * channels
     for start in range(0, pixels, _PIECE):
         piece = min(_PIECE, pixels - start)
         for channel in range(channels):
             first = (int(step[p.PLANE]) + channel) * ((pixels + BLOCK - 1) & -BLOCK) + start
-            fill_normal(key, first, piece, mean, sigma, work + 4 * _PIECE * channel)
+            fill_normal(key, first, piece, mean, sigma, work + _PLANE * channel)
         if channels > 1:
-            _interleave(planes, channels, piece, noise)
+            _interleave(work, channels, piece, noise)
         address = picture.address + start * channels * picture.depth
-        _add(address, kind, halves, noise, piece * channels, step[p.CLIPS] != 0)
+        _add(address, kind, halves, pointer(noise, np.float32), piece * channels, step[p.CLIPS] != 0)
     return 0

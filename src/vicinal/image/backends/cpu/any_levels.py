@@ -90,30 +90,30 @@ def invert(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
 @routine
 def autocontrast(source: Picture, step: Floats, kind: Any, work: int, room: int, out: int) -> int:
     """From 0 to white. Values that are not finite play no part in a channel's range."""
-    (count, pixels), channels = runs(source), source.channels
-    if 12 * channels > room:
-        return 12 * channels
-    lows, highs = pointer(work, np.float32), pointer(work + 4 * channels, np.float32)
-    scales = pointer(work + 8 * channels, np.float32)
+    channels, size, white = source.channels, source.width * source.channels, white_of(kind)
+    if 8 * size > room:
+        return 8 * size
+    # With a range for each place in a row, the loops over the picture need not know its channels.
+    lows, highs = pointer(work, np.float32), pointer(work + 4 * size, np.float32)
+    for at in range(size):
+        lows[at], highs[at] = np.inf, -np.inf
+    for y in range(source.height):
+        old = pointer(source.address + y * source.stride, kind)
+        for at in range(size):
+            value, low, high = np.float32(old[at]), lows[at], highs[at]
+            is_finite = abs(value) < np.float32(np.inf)
+            lows[at], highs[at] = (
+                value if is_finite & (value < low) else low,
+                value if is_finite & (value > high) else high,
+            )
     for channel in range(channels):
-        lows[channel], highs[channel] = np.inf, -np.inf
-    for run in range(count):
-        old = pointer(source.address + run * source.stride, kind)
-        for first in range(0, pixels * channels, channels):
-            for channel in range(channels):
-                value = np.float32(old[first + channel])
-                if -np.inf < value < lows[channel]:
-                    lows[channel] = value
-                if highs[channel] < value < np.inf:
-                    highs[channel] = value
-    for channel in range(channels):
-        span = highs[channel] - lows[channel]
-        lows[channel], scales[channel] = (lows[channel], span) if span > 0 else (np.float32(0), white_of(kind))
-    for run in range(count):
-        old = pointer(source.address + run * source.stride, kind)
-        new = pointer(out + run * pixels * pixel_bytes(source), kind)
-        for first in range(0, pixels * channels, channels):
-            for channel in range(channels):
-                share = (np.float32(old[first + channel]) - lows[channel]) / scales[channel]
-                new[first + channel] = nearest_level(share * white_of(kind), kind)
+        low, high = lows[channel], highs[channel]
+        for at in range(channel, size, channels):
+            low, high = min(low, lows[at]), max(high, highs[at])
+        for at in range(channel, size, channels):
+            lows[at], highs[at] = (low, high) if low < high else (np.float32(0), white)
+    for y in range(source.height):
+        old, new = pointer(source.address + y * source.stride, kind), pointer(out + y * size * source.depth, kind)
+        for at in range(size):
+            new[at] = nearest_level((np.float32(old[at]) - lows[at]) / (highs[at] - lows[at]) * white, kind)
     return 0

@@ -26,7 +26,7 @@ from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.copy import fold
 from vicinal.image.backends.cpu.lab import from_lab, to_lab
 from vicinal.image.backends.cpu.lookup import count_level
-from vicinal.image.backends.cpu.picture import Picture, load_pixels, store_pixels
+from vicinal.image.backends.cpu.picture import Picture, load_pixels
 from vicinal.image.backends.cpu.values import nearest_whole
 
 _TABLE = 4 * 256  # bytes of a histogram, or of four tiles' lookups side by side
@@ -51,7 +51,7 @@ def _split(source: Picture, line: int, plane: int, out: int) -> None:
 
 @inline
 def _lookup(histograms: int, area: int, limit: int, out: int) -> None:
-    """A tile's, from two histograms, which it empties. What lies above the limit is spread over all levels."""
+    """A tile's, from two histograms. What lies above the limit is spread over all levels."""
     zero = splat(0, I32x8)
     kept = zero
     for at in range(histograms, histograms + _TABLE, 32):
@@ -71,16 +71,14 @@ def _lookup(histograms: int, area: int, limit: int, out: int) -> None:
         extra = min(cast((cast(lane_numbers() + first, F32x8) + 0.5) * per_gap, I32x8) + 1, rest)
         store(out + 4 * first, nearest_whole(cast(below + sums + extra, F32x8) * scale))
         below += _last(sums, sums)
-        store(at, zero)
-        store(at + _TABLE, zero)
 
 
 @routine
 def _lookups(lightness: Picture, top: int, tall: int, wide: int, tiles: int, limit: int, work: int, out: int) -> None:
     """For a row of tiles. Two histograms take turns, so that equal neighbours don't wait for each other."""
-    for offset in range(0, 2 * _TABLE, 32):
-        store(work + offset, splat(0, I32x8))
     for tile in range(tiles):
+        for offset in range(0, 2 * _TABLE, 32):
+            store(work + offset, splat(0, I32x8))
         for y in range(top, top + tall):
             inside = y if y < lightness.height else fold(y, lightness.height, p.REFLECT)
             row = lightness.address + inside * lightness.stride + tile * wide
@@ -151,7 +149,6 @@ def clahe(source: Picture, step: Floats, kind: Any, work: int, room: int, out: i
             _corners(above if done else below, below if done < rows else above, across, corners)
         row, target, down = planes + y * line, out + y * width * source.channels, place - np.float32(gap - 1)
         _equalise_row(row, width, wide, across, corners, down, target if source.channels == 1 else changed)
-        for x in range(0, width if source.channels == 3 else 0, 8):
-            a, b = load_pixels(row + plane + x, 1), load_pixels(row + 2 * plane + x, 1)
-            store_pixels(target + 3 * x, 3, from_lab(load_pixels(changed + x, 1), a, b))
+        if source.channels == 3:
+            from_lab(changed, row + plane, row + 2 * plane, width, work, target)
     return 0

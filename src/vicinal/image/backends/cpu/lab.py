@@ -1,11 +1,11 @@
-"""Between sRGB and OpenCV's 8-bit CIELAB, eight pixels at a time. The way there rounds just as OpenCV does."""
+"""Between sRGB and OpenCV's 8-bit CIELAB. The way there rounds just as OpenCV does."""
 
 from typing import Any
 
 import numpy as np
 
-from vicinal.core.jit import inline, signed
-from vicinal.core.simd import F32x8, I32x8, cast, gather, select
+from vicinal.core.jit import inline, routine, signed
+from vicinal.core.simd import F32x8, I32x8, U8x8, cast, gather, load, pointer, select, store
 from vicinal.image.backends.cpu.values import nearest_whole
 
 _FROM_RGB = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
@@ -13,6 +13,7 @@ _FROM_RGB /= _FROM_RGB.sum(axis=1, keepdims=True)  # to XYZ, with white at 1
 _WHITE, _STEPS = 8 * 255, 4096  # of linear light, on the way there and on the way back
 _X, _Y, _Z = (tuple(np.rint(row * 4096).astype(np.int64).tolist()) for row in _FROM_RGB)
 _RED, _GREEN, _BLUE = (tuple(row.astype(np.float32)) for row in np.linalg.inv(_FROM_RGB).round(6) * _STEPS)
+_PIECE = 128  # pixels, for which `from_lab` needs 12 bytes each at `work`
 _KNEE, _SLOPE = 6 / 29, 841 / 108  # below the knee, the cube root gives way to a line
 
 
@@ -53,17 +54,34 @@ def to_lab(pixels: Any) -> tuple[Any, Any, Any]:
 
 
 @inline
+def _floats(address: int) -> Any:
+    return cast(cast(load(address, U8x8), I32x8), F32x8)
+
+
+@inline
 def _cubed(root: Any) -> Any:
     return select(root < _KNEE, (root - 4 / 29) * (1 / _SLOPE), root * root * root)
 
 
 @inline
-def _level(light: Any, weights: Any) -> Any:
-    return _entries(_ENCODED, min(max(nearest_whole(_mixed(light, weights)), 0), _STEPS))
+def _step(light: Any, weights: Any) -> Any:
+    return min(max(nearest_whole(_mixed(light, weights)), 0), _STEPS)
 
 
-@inline
-def from_lab(lightness: Any, a: Any, b: Any) -> Any:
-    y = cast(lightness, F32x8) * (100 / 255 / 116) + 4 / 29
-    light = _cubed(y + cast(a - 128, F32x8) * (1 / 500)), _cubed(y), _cubed(y - cast(b - 128, F32x8) * (1 / 200))
-    return _level(light, _RED) | _level(light, _GREEN) << 8 | _level(light, _BLUE) << 16
+@routine
+def from_lab(lightness: int, a: int, b: int, width: int, work: int, out: int) -> None:
+    """From a row of each plane to a row of pixels. Looking up in a loop of its own is far quicker than gathering."""
+    encoded = pointer(signed(_ENCODED.ctypes.data), np.int32)
+    for start in range(0, width, _PIECE):
+        piece = min(_PIECE, width - start)
+        for x in range(0, piece, 8):
+            y = _floats(lightness + start + x) * (100 / 255 / 116) + 4 / 29
+            from_a, from_b = (_floats(a + start + x) - 128) * (1 / 500), (_floats(b + start + x) - 128) * (1 / 200)
+            light = _cubed(y + from_a), _cubed(y), _cubed(y - from_b)
+            store(work + 4 * x, _step(light, _RED))
+            store(work + 4 * (_PIECE + x), _step(light, _GREEN))
+            store(work + 4 * (2 * _PIECE + x), _step(light, _BLUE))
+        steps, pixels = pointer(work, np.int32), pointer(out + 3 * start, np.uint8)
+        for x in range(piece):
+            for channel in range(3):
+                pixels[3 * x + channel] = encoded[steps[channel * _PIECE + x]]
