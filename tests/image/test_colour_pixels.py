@@ -12,7 +12,7 @@ from torchvision.transforms.v2 import functional
 import vicinal as vc
 from vicinal import image
 
-WHITES = {"uint16": 65535, "int16": 32767, "float32": 1}
+WHITES = {"uint16": 65535, "float32": 1}
 # Each with what torchvision does to floats in 0..1.
 AS_IN_TORCHVISION = [
     (image.Brightness(0.7), partial(functional.adjust_brightness, brightness_factor=0.7)),

@@ -25,7 +25,7 @@ CONSTANT, EDGE, REFLECT, SYMMETRIC = range(4)  # what lies outside a picture
 NEAREST, BILINEAR, BICUBIC, BILINEAR_ALIASED, BICUBIC_ALIASED = range(5)
 BLACK, MEAN_GREY, GREY, SMOOTH = range(4)  # what a blend gives at factor 0
 FILLED, NOISY, NOISE_ADDED = range(3)  # what an erased rectangle holds
-GREYED, REPEATED, SHUFFLED = range(3)  # where new channels come from
+GREYED, SHUFFLED = range(2)  # where new channels come from
 GAUSSIAN, WIDE_GAUSSIAN, STREAK, LONG_STREAK = range(4)  # a blur. The second of each has too many taps for 16 bits
 MODES = 8
 

@@ -9,18 +9,17 @@ from vicinal.core.jit import inline, routine
 from vicinal.core.simd import (
     F32x8,
     I32x8,
-    U8x8,
     U8x16,
     U16x16,
     cast,
     copy_bytes,
-    join,
     lane_numbers,
     lane_sum,
     load,
     lower_half,
     multiply_high,
     select,
+    shuffler,
     splat,
     store,
     upper_half,
@@ -28,23 +27,25 @@ from vicinal.core.simd import (
 from vicinal.core.simd_bytes import clamped_bytes
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.channels import grey_of
-from vicinal.image.backends.cpu.picture import Picture, load_pixels, runs, store_pixels
+from vicinal.image.backends.cpu.picture import Picture, load_pixels, runs
+
+
+_to_pixels = shuffler([8 * (byte % 3) + byte // 3 for byte in range(24)])
 
 
 @inline
 def _blend(base: Any, levels: Any, factor: Any) -> Any:
-    return min(max(cast(cast(base, F32x8) + cast(levels - base, F32x8) * factor, I32x8), 0), 255)
+    """Of an I32x8 with an F32x8 or a float32."""
+    return cast((cast(levels, F32x8) - base) * factor + base, I32x8)
 
 
 @inline
-def _blend_bytes(lower_base: Any, upper_base: Any, address: int, factor: Any) -> Any:
-    lower, upper = cast(load(address, U8x8), I32x8), cast(load(address + 8, U8x8), I32x8)
-    return cast(join(_blend(lower_base, lower, factor), _blend(upper_base, upper, factor)), U8x16)
-
-
-@inline
-def _away_from(base: Any, address: int, factor: Any) -> Any:
-    return cast((cast(cast(load(address, U8x8), I32x8), F32x8) - base) * factor + base, I32x8)
+def _blend_bytes(bases: Any, address: int, factor: Any) -> Any:
+    """32 of them, with a base for each 8."""
+    first = _blend(bases[0], load_pixels(address, 1), factor)
+    second = _blend(bases[1], load_pixels(address + 8, 1), factor)
+    third = _blend(bases[2], load_pixels(address + 16, 1), factor)
+    return clamped_bytes(first, second, third, _blend(bases[3], load_pixels(address + 24, 1), factor))
 
 
 @routine
@@ -72,9 +73,7 @@ def blend_with_level(source: Picture, step: Floats, kind: Any, work: int, room: 
     for run in range(count):
         for offset in range(0, size, 32):
             at = source.address + run * source.stride + offset
-            first, second = _away_from(base, at, factor), _away_from(base, at + 8, factor)
-            third, fourth = _away_from(base, at + 16, factor), _away_from(base, at + 24, factor)
-            store(out + run * size + offset, clamped_bytes(first, second, third, fourth))
+            store(out + run * size + offset, _blend_bytes((base, base, base, base), at, factor))
     return 0
 
 
@@ -87,11 +86,10 @@ def blend_with_grey(source: Picture, step: Floats, kind: Any, work: int, room: i
             continue
         for x in range(0, pixels, 8):
             old = load_pixels(source.address + run * source.stride + 3 * x, 3)
-            grey = grey_of(old)
+            grey = cast(grey_of(old), F32x8)
             red, green = _blend(grey, old & 255, factor), _blend(grey, old >> 8 & 255, factor)
-            store_pixels(
-                out + 3 * (run * pixels + x), 3, red | green << 8 | _blend(grey, old >> 16 & 255, factor) << 16
-            )
+            planes = clamped_bytes(red, green, _blend(grey, old >> 16 & 255, factor), red)
+            store(out + 3 * (run * pixels + x), _to_pixels(planes, planes))
     return 0
 
 
@@ -99,6 +97,15 @@ def blend_with_grey(source: Picture, step: Floats, kind: Any, work: int, room: i
 def _three_across(address: int, channels: int) -> Any:
     left, right = load(address - channels, U8x16), load(address + channels, U8x16)
     return cast(left, U16x16) + cast(load(address, U8x16), U16x16) + cast(right, U16x16)
+
+
+@inline
+def _smooth(at: int, stride: int, channels: int) -> Any:
+    """16 levels, as two F32x8."""
+    around = _three_across(at - stride, channels) + _three_across(at + stride, channels)
+    sums = around + _three_across(at, channels) + (cast(load(at, U8x16), U16x16) << 2) + 6
+    levels = multiply_high(sums, splat(5042, U16x16))  # exactly sums // 13
+    return cast(cast(lower_half(levels, levels), I32x8), F32x8), cast(cast(upper_half(levels, levels), I32x8), F32x8)
 
 
 @routine
@@ -110,13 +117,10 @@ def blend_with_smooth(source: Picture, step: Floats, kind: Any, work: int, room:
         if y == 0 or y == source.height - 1:
             copy_bytes(target, row, size)
             continue
-        for offset in range(channels, size - channels, 16):
+        for offset in range(channels, size - channels, 32):
             at = row + offset
-            around = _three_across(at - source.stride, channels) + _three_across(at + source.stride, channels)
-            sums = around + _three_across(at, channels) + (cast(load(at, U8x16), U16x16) << 2) + 6
-            smooth = multiply_high(sums, splat(5042, U16x16))  # exactly sums // 13
-            lower, upper = cast(lower_half(smooth, smooth), I32x8), cast(upper_half(smooth, smooth), I32x8)
-            store(target + offset, _blend_bytes(lower, upper, at, factor))
+            bases = _smooth(at, source.stride, channels) + _smooth(at + 16, source.stride, channels)
+            store(target + offset, _blend_bytes(bases, at, factor))
         for channel in range(channels):
             store(target + channel, load(row + channel, np.uint8))
             store(target + size - 1 - channel, load(row + size - 1 - channel, np.uint8))
