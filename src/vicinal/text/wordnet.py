@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from vicinal.text import lexicon
 from vicinal.text.protection import Protection
@@ -14,6 +15,11 @@ from vicinal.text.word_lists import FUNCTION_WORDS
 _DEBIAN_FOLDER = "/usr/share/wordnet"
 _PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 _SHORTEST = 3  # shorter entries are nearly all abbreviations and symbols
+_ENDINGS = (
+    ("noun", "s", ""),
+    ("verb", "s", ""),
+    *(("verb", ending, stem) for ending in ("ed", "ing") for stem in ("", "e")),
+)
 _lock = threading.Lock()
 
 
@@ -28,8 +34,13 @@ def _lexicon(folder: Path, senses: int, protection: Protection) -> Lexicon:
     return lexicon.of_synonyms(read(folder, senses), protection)
 
 
+class _Entry(NamedTuple):
+    tagged: int  # how many of the word's senses occurred in WordNet's corpus
+    offsets: list[str]  # of its senses, the commonest first
+
+
 def read(folder: Path, senses: int) -> dict[str, list[str]]:
-    """For each word, the others of its commonest senses, in the part of speech that it most often is."""
+    """For each word, in the part of speech that it most often is: those that share a sense that is common for both."""
     folder = folder / "dict" if (folder / "dict").is_dir() else folder
     parts = [part for part in _PARTS_OF_SPEECH if (folder / f"index.{part}").is_file()]
     if not parts:
@@ -37,22 +48,26 @@ def read(folder: Path, senses: int) -> dict[str, list[str]]:
             f"There is no WordNet in {folder}: it lacks index.noun. Install it (on Debian and Ubuntu: apt install "
             "wordnet-base), name its folder with wordnet=, or pass a table of your own as synonyms=."
         )
-    best: dict[str, tuple[tuple[int, int], list[str]]] = {}
-    for part in parts:
-        try:
-            synsets = dict(_synsets(folder / f"data.{part}"))
-            for fields in map(str.split, _lines(folder / f"index.{part}")):
-                word, count = fields[0], int(fields[2])
-                if len(word) < _SHORTEST or "_" in word or word in FUNCTION_WORDS:
-                    continue
-                tagged = int(fields[-count - 1])  # how many of its senses occurred in WordNet's corpus
-                if word not in best or best[word][0] < (tagged, count):
-                    chosen = (synsets[offset] for offset in fields[-count:][: min(senses, max(tagged, 1))])
-                    # A sense in which the word has a capital is a name.
-                    best[word] = (tagged, count), [other for words in chosen if word in words for other in words]
-        except (ValueError, LookupError) as cause:
-            raise ValueError(f"index.{part} or data.{part} in {folder} is not as WordNet 3 writes it") from cause
-    return {word: list(dict.fromkeys(others)) for word, (_, others) in best.items() if len(others) > 1}
+    try:
+        indices = {part: dict(_entries(folder / f"index.{part}")) for part in parts}
+        ranks: dict[str, tuple[int, int]] = {}
+        synonyms: dict[str, list[str]] = {}
+        for part, index in indices.items():
+            for word, (tagged, offsets) in index.items():
+                if (tagged, len(offsets)) > ranks.get(word, (0, 0)):
+                    ranks[word], synonyms[word] = (tagged, len(offsets)), []
+            for words in _common_synsets(folder / f"data.{part}", index, senses):
+                for word in words:
+                    if ranks[word] == (index[word].tagged, len(index[word].offsets)):
+                        synonyms[word] += [other for other in words if other != word]
+        irregular = {line.partition(" ")[0] for path in folder.glob("*.exc") for line in _lines(path)}
+    except (ValueError, LookupError) as cause:
+        raise ValueError(f"The files in {folder} are not as WordNet 3 writes them ({cause!r:.100})") from cause
+    return {
+        word: [other.replace("_", " ") for other in dict.fromkeys(others)]
+        for word, others in synonyms.items()
+        if others and "_" not in word and word not in irregular and not _is_inflected(word, indices)
+    }
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -60,10 +75,29 @@ def _lines(path: Path) -> Iterator[str]:
         yield from (line for line in file if not line[0].isspace())  # the licence is indented
 
 
-def _synsets(path: Path) -> Iterator[tuple[str, list[str]]]:
+def _entries(path: Path) -> Iterator[tuple[str, _Entry]]:
+    for fields in map(str.split, _lines(path)):
+        if len(fields[0]) >= _SHORTEST and fields[0] not in FUNCTION_WORDS:
+            yield fields[0], _Entry(int(fields[-int(fields[2]) - 1]), fields[-int(fields[2]) :])
+
+
+def _common_synsets(path: Path, index: dict[str, _Entry], senses: int) -> Iterator[list[str]]:
+    """For each sense, the words that commonly have it. Names have capitals, and so are not in the index."""
     for line in _lines(path):
         offset, _, _, count, rest = line.split(" ", 4)
-        end = 2 * int(count, 16)
-        # An adjective may end in a note of its position, as "galore(ip)" does.
-        words = (word.partition("(")[0].replace("_", " ") for word in rest.split(" ", end)[:end:2])
-        yield offset, [word for word in words if word.islower() and len(word) >= _SHORTEST]
+        if (end := 2 * int(count, 16)) > 2:
+            # An adjective may end in a note of its position, as "galore(ip)" does.
+            words = (word.partition("(")[0] for word in rest.split(" ", end)[:end:2])
+            yield [
+                word
+                for word in words
+                if word in index and offset in index[word].offsets[: min(senses, index[word].tagged or senses)]
+            ]
+
+
+def _is_inflected(word: str, indices: dict[str, dict[str, _Entry]]) -> bool:
+    """WordNet has "cards" only as a game, and "waiting" only as a noun."""
+    return word.endswith(("s", "ed", "ing")) and any(
+        word.endswith(ending) and word.removesuffix(ending) + stem in indices.get(part, ())
+        for part, ending, stem in _ENDINGS
+    )

@@ -50,14 +50,13 @@ def read(path: Path, text: str, layout: Layout, wanted: Sequence[str], delimiter
 
 
 def _rank(header: _Header) -> tuple[int, ...]:
-    """With all the wanted columns, the first row wins over data. Only a lone cell may be a title that equals a name."""
-    filled = sum(bool(name.strip()) for name in header.names)
-    return header.found, filled > 1, -header.line, len(header.names)
+    """The first row with the most wanted names. Failing any, the first that has several cells and so is no title."""
+    several = not header.found and sum(bool(name.strip()) for name in header.names) > 1
+    return header.found, several, -header.line, len(header.names)
 
 
 def _headers(lines: list[str], delimiter: str, wanted: Sequence[str]) -> Iterator[_Header]:
-    """The first row that has any cell, the first that has several, and the first with each number of wanted names."""
-    seen: set[tuple[int, bool]] = set()
+    """The rows that may be the header."""
     for line in range(min(len(lines), _HEADER_WITHIN)):
         if not lines[line].strip(' \t\r\n"' + delimiter):
             continue
@@ -65,10 +64,10 @@ def _headers(lines: list[str], delimiter: str, wanted: Sequence[str]) -> Iterato
         names = next(csv.reader(row, delimiter=delimiter))
         padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
         names = next(csv.reader(row, delimiter=delimiter, skipinitialspace=True)) if padded else names
-        header = _Header(sum(bool(matches(names, name)) for name in wanted), names, line, delimiter, padded)
-        if (kind := (header.found, bool(_rank(header)[1]))) not in seen:
-            seen.add(kind)
-            yield header
+        found = sum(bool(matches(names, name)) for name in wanted)
+        yield _Header(found, names, line, delimiter, padded)
+        if wanted and found == len(wanted):
+            return
 
 
 def _sheet(path: Path, lines: list[str], header: _Header, layout: Layout) -> Sheet:
