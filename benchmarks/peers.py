@@ -49,7 +49,7 @@ def _read_tensor(path: Path) -> torch.Tensor:
     return decode_image(read_file(str(path)), mode="RGB")
 
 
-def _read_array(path: Path) -> np.ndarray:
+def read_array(path: Path) -> np.ndarray:
     """simplejpeg, which decodes faster than OpenCV or torchvision; OpenCV for other formats."""
     import cv2
     import simplejpeg
@@ -149,7 +149,7 @@ def _albumentations(workload: Workload) -> Peer:
     alb, side = import_albumentations(), workload.side
     crop = [alb.RandomResizedCrop((side, side))] if workload.resizes else [alb.Pad(PADDING), alb.RandomCrop(side, side)]
     pipeline = chain(*crop, alb.HorizontalFlip(), albumentations_randaugment(), alb.Normalize(MEAN, STD))
-    return Peer(_read_array, _unchanged, lambda array: as_tensor(pipeline(image=array)["image"]))
+    return Peer(read_array, _unchanged, lambda array: as_tensor(pipeline(image=array)["image"]))
 
 
 def _kornia(workload: Workload) -> Peer:
@@ -174,7 +174,7 @@ LIBRARIES = {**TORCHVISION, "timm": _timm, "Albumentations": _albumentations}
 BATCHED_LIBRARIES = {"Kornia": _kornia}
 
 
-def _empty_batch(rows: int, like: torch.Tensor) -> torch.Tensor:
+def empty_batch(rows: int, like: torch.Tensor) -> torch.Tensor:
     """In a DataLoader worker, shared memory, which saves a copy. Else NumPy's, which has fewer page faults."""
     if get_worker_info() is None:
         return torch.from_numpy(np.empty((rows, *like.shape), like.numpy().dtype))
@@ -195,7 +195,7 @@ class Batches:
             item = self.items[index]
             image = self.peer.augment(self.peer.read(item) if isinstance(item, Path) else item)
             if batch is None:
-                batch = _empty_batch(len(indices), image)
+                batch = empty_batch(len(indices), image)
             # Copying each image while it is in the CPU's cache is faster than default_collate's stacking at the end.
             batch.numpy()[row] = image.numpy()
         return self.peer.augment_batch(batch), torch.tensor(indices)
