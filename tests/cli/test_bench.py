@@ -63,3 +63,11 @@ def test_a_folder_with_nothing_readable_is_refused(vicinal, photos):
 
     assert result.exit_code == 2
     assert ".jpg" in result.stderr
+
+
+@pytest.mark.parametrize("preset", ["deit", "simclr"])
+def test_it_times_presets_that_mix_or_give_views(vicinal, photos, preset):
+    result = vicinal("bench", photos, "-p", preset, "--epochs", 2, "--batch-size", 4)
+
+    assert result.exit_code == 0
+    assert "Samples a second" in result.stdout

@@ -133,3 +133,28 @@ def test_a_bad_output_is_refused(vicinal, noise, output, said):
     assert result.exit_code == 2
     assert said in result.stderr
     np.testing.assert_array_equal(Image.open("noise.png"), noise)
+
+
+def test_a_mixing_op_blends_each_image_with_another(vicinal, tmp_path, strips):
+    (tmp_path / "two").mkdir()
+    for level in (0, 200):
+        Image.new("RGB", (8, 8), (level,) * 3).save(tmp_path / "two" / f"{level}.png")
+    vc.MixUp().save("mix.json")
+
+    vicinal("preview", "two", "-p", "mix.json")
+
+    for picture, (line,) in strips[0][1:]:
+        share = float(line.removeprefix("MixUp(share=").removesuffix(")"))
+        assert np.asarray(picture).mean() == pytest.approx(200 * (1 - share), abs=0.6)
+
+
+def test_each_view_is_a_draw_with_its_own_labels(vicinal, noise, strips):
+    views = vc.Views([image.Invert(), image.Identity()])
+    vc.Compose([views, image.RandomHorizontalFlip(), image.ToTensor()]).save("views.json")
+
+    vicinal("preview", "noise.png", "-p", "views.json", "--draws", 9)
+
+    assert [tile.lines[0] for tile in strips[0][1:]] == (["View 1", "View 2"] * 5)[:9]
+    for picture, lines in strips[0][1:]:
+        expected = 255 - noise if "Invert" in lines else noise
+        np.testing.assert_array_equal(picture, expected[:, ::-1] if "RandomHorizontalFlip" in lines else expected)

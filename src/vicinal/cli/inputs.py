@@ -17,7 +17,8 @@ PipelineOption = Annotated[
         "--pipeline",
         "-p",
         metavar="NAME|FILE",
-        help="A preset (imagenet, imagenet-eval, cifar, trivialaugment, autoaugment) or a file that op.save wrote.",
+        help="A preset (imagenet, imagenet-eval, cifar, trivialaugment, autoaugment, augmix, deit, simclr) "
+        "or a file that op.save wrote.",
     ),
 ]
 DataArgument = Annotated[

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from vicinal.core.keys import Drawn
 
 _FORMATS = (".png", ".jpg", ".jpeg", ".webp")
+_MIXED = 4  # pictures in a batch, if the pipeline mixes them: Mosaic takes so many
 
 
 def preview(
@@ -42,12 +44,12 @@ def preview(
     if output.exists() and data and data.is_file() and output.samefile(data):
         raise ValueError(f"The sheet would overwrite the image '{data}'. Name another file with --output.")
     if not op.is_random:
-        draws = 1
+        draws = max((len(stage.each) for stage in op.stages if isinstance(stage, vc.Views)), default=1)
     elif draws is None:
         draws = sheet.COLUMNS * (3 if len(photos) == 1 else 1) - 1
     strips = [
-        _strip(path, caption, op, draws, seed, row)
-        for row, (path, caption) in enumerate(progress(photos.items(), len(photos), "Drawing"))
+        _strip(list(photos), row, caption, op, draws, seed)
+        for row, caption in enumerate(progress(photos.values(), len(photos), "Drawing"))
     ]
     sheet.lay_out(strips, f"{pipeline}, seed {seed}").save(output)
     say(f"Wrote {output}: {_count(len(photos), 'image')} through {pipeline}, {_count(draws, 'draw')} of each.")
@@ -67,29 +69,63 @@ def _photos(data: Path | None, count: int, seed: int) -> dict[Path, list[str]]:
     return {Path(paths[index]): [os.fsdecode(paths.relative(index))] for index in pick(len(paths), count, seed)}
 
 
-def _strip(path: Path, caption: list[str], op: vc.Op, draws: int, seed: int, row: int) -> list[Tile]:
-    """An original and its draws."""
+def _strip(paths: list[Path], row: int, caption: list[str], op: vc.Op, draws: int, seed: int) -> list[Tile]:
+    """An original and its draws. A mixing op gets the sheet's other images as partners, and each view is a draw."""
     from vicinal.cli.sheet import Tile
 
-    original = vc.image.read(path)
-    tiles = [Tile.of(original, caption)]
+    size = _MIXED if op.mixes else 1
+    batch_paths = [paths[row], *islice(cycle(paths[row + 1 :] + paths[:row] or paths), size - 1)]
+    pictures = [vc.image.read(path) for path in batch_paths]
+    tiles, op = [Tile.of(pictures[0], caption)], _ending_in_views(op)
     # The row is the epoch, so that each image has draws of its own.
-    loader = vc.Loader(vc.Arrays([original] * draws), op, batch_size=1, shuffle=False, seed=seed)
+    loader = vc.Loader(vc.Arrays(pictures * draws), op, batch_size=size, shuffle=False, seed=seed, stack=False)
     loader.set_epoch(row)
     try:
-        for index, batch in enumerate(loader):
-            labels = [line for drawn in loader.explain(index, row) for line in _label(drawn)]
-            tiles.append(Tile.of(_true_colours(batch.inputs[0], op), labels))
+        for batch in loader:
+            views = _labels_by_view(loader.explain(batch.indices[0], row))
+            has_views = isinstance(batch.inputs[0], list)
+            for inputs, labels in zip(batch.inputs if has_views else [batch.inputs], views, strict=True):
+                tiles.append(Tile.of(_true_colours(inputs[0], _view(op, len(tiles) - 1)), labels))
+            if len(tiles) > draws:
+                break
     except vc.SampleError as cause:
-        # The loader was given an array, so it knows the image only by its number.
-        raise ValueError(re.sub(r"sample \d+", lambda _: str(path), str(cause), count=1)) from cause
-    return tiles
+        # The loader was given arrays, so it knows an image only by its number.
+        named = re.sub(r"sample (\d+)", lambda found: str(batch_paths[int(found[1]) % size]), str(cause), count=1)
+        raise ValueError(named) from cause
+    return tiles[: 1 + draws]
+
+
+def _ending_in_views(op: vc.Op) -> vc.Op:
+    """With the stages after `Views` moved into each view, so that a view's draws are listed together."""
+    for position, stage in enumerate(op.stages):
+        if isinstance(stage, vc.Views):
+            views = [vc.Compose([view, *op.stages[position + 1 :]]) for view in stage.each]
+            return vc.Compose([*op.stages[:position], vc.Views(views)])
+    return op
+
+
+def _view(op: vc.Op, draw: int) -> vc.Op:
+    """The ops that a draw went through."""
+    if not (op.stages and isinstance(views := op.stages[-1], vc.Views)):
+        return op
+    return vc.Compose([*op.stages[:-1], views.ops[draw % len(views.ops)]])
+
+
+def _labels_by_view(trace: list[Drawn]) -> list[list[str]]:
+    common: list[str] = []
+    views: list[list[str]] = []
+    for drawn in trace:
+        if drawn.op == "Views":
+            views.append([f"View {drawn.values['view'] + 1}", *common])
+        else:
+            (views[-1] if views else common).extend(_label(drawn))
+    return views or [common]
 
 
 def _label(drawn: Drawn) -> Iterator[str]:
     """The lines that say what an op did. One that drew not to apply has none, nor has one that the sheet undoes."""
-    values = {name: value for name, value in drawn.values.items() if name != "applied"}
-    if not drawn.values.get("applied", True) or drawn.op in ("ToTensor", "Normalize"):
+    values = {name: value for name, value in drawn.values.items() if name not in ("applied", "partner", "partners")}
+    if not drawn.values.get("applied", True) or drawn.op in ("ToTensor", "Normalize", "RandomApply", "OneOf"):
         return
     if "ops" in values:
         yield from values["ops"]

@@ -2,6 +2,7 @@
 
 from vicinal.core.mixup import MixUp
 from vicinal.image.codec.reading import read
+from vicinal.image.ops.augmix import AugMix
 from vicinal.image.ops.channels import RGB, Grayscale, RandomChannelPermutation, RandomGrayscale
 from vicinal.image.ops.colour import (
     CLAHE,
@@ -46,12 +47,15 @@ from vicinal.image.ops.mixing import CutMix, Mosaic
 from vicinal.image.ops.padding import Letterbox, Pad, RandomZoomOut
 from vicinal.image.ops.policies import AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAugmentWide
 from vicinal.image.ops.resize import RandomResize, RandomResizedCrop, RandomShortestSize, Resize, ScaleJitter
+from vicinal.image.ops.tf_randaugment import TFRandAugment
+from vicinal.image.ops.timm_policies import TimmAugment
 from vicinal.image.ops.warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRotation
 
 __all__ = [
     "CLAHE",
     "JPEG",
     "RGB",
+    "AugMix",
     "AutoAugment",
     "AutoAugmentPolicy",
     "AutoContrast",
@@ -110,6 +114,8 @@ __all__ = [
     "ShearY",
     "Solarize",
     "SolarizeAdd",
+    "TFRandAugment",
+    "TimmAugment",
     "ToTensor",
     "TranslateX",
     "TranslateY",

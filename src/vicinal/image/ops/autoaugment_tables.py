@@ -86,6 +86,34 @@ _TABLES = {
         ShearX       0.7 2    Invert       0.1 0
     """,
 }
+# The unrelated table for ImageNet that came with EfficientNet, "v0". Its magnitudes run to 10.
+_EFFICIENTNET = """
+    Equalize     0.8 0    ShearY       0.8 4
+    Color        0.4 9    Equalize     0.6 0
+    Color        0.4 1    Rotate       0.6 8
+    Solarize     0.8 3    Equalize     0.4 0
+    Solarize     0.4 2    Solarize     0.6 2
+    Color        0.2 0    Equalize     0.8 0
+    Equalize     0.4 0    SolarizeAdd  0.8 3
+    ShearX       0.2 9    Rotate       0.6 8
+    Color        0.6 1    Equalize     1.0 0
+    Invert       0.4 0    Rotate       0.6 0
+    Equalize     1.0 0    ShearY       0.6 3
+    Color        0.4 7    Equalize     0.6 0
+    Posterize    0.4 6    AutoContrast 0.4 0
+    Solarize     0.6 8    Color        0.6 9
+    Solarize     0.2 4    Rotate       0.8 9
+    Rotate       1.0 7    TranslateY   0.8 9
+    ShearX       0.0 0    Solarize     0.8 4
+    ShearY       0.8 0    Color        0.6 4
+    Color        1.0 0    Rotate       0.6 2
+    Equalize     0.8 0    Equalize     0.0 0
+    Equalize     1.0 0    AutoContrast 0.6 0
+    ShearY       0.4 7    SolarizeAdd  0.6 7
+    Posterize    0.8 2    Solarize     0.6 10
+    Solarize     0.6 8    Equalize     0.6 0
+    Color        0.8 6    Rotate       0.4 5
+"""
 
 Entry = tuple[str, float, int]
 
@@ -96,3 +124,4 @@ def _pair(line: str) -> tuple[Entry, ...]:
 
 
 SUB_POLICIES = {name: [_pair(line) for line in table.strip().splitlines()] for name, table in _TABLES.items()}
+EFFICIENTNET = [_pair(line) for line in _EFFICIENTNET.strip().splitlines()]

@@ -21,6 +21,7 @@ from vicinal.core.keys import Drawn, Keys
 from vicinal.image.ops import colour, geometry
 from vicinal.image.ops.autoaugment_tables import SUB_POLICIES
 from vicinal.image.ops.base import ChanceOp, Fill, Filling, Interpolation
+from vicinal.image.ops.picking import MAX_TURNS, Uniform
 from vicinal.image.plan import Meta
 
 _PLAIN = ("Identity", "AutoContrast", "Equalize")
@@ -38,21 +39,22 @@ _GRADED = (
     "Solarize",
 )
 _MAX_BINS = 1000
-_MAX_OPS = 1000
 
 
-class _Strongest(NamedTuple):
+class Strongest(NamedTuple):
     """What the highest magnitude means."""
 
     slope: float
     degrees: float
     enhance: float
     bits_dropped: int
-    translate_pixels: int | None  # None: 150/331 of the side
+    translate_pixels: int | None  # None: `share` of the side
+    share: tuple[int, int] = (150, 331)
+    most_bits: int = 8
 
 
-_STANDARD = _Strongest(0.3, 30, 0.9, 4, None)
-_WIDE = _Strongest(0.99, 135, 0.99, 6, 32)
+_STANDARD = Strongest(0.3, 30, 0.9, 4, None)
+_WIDE = Strongest(0.99, 135, 0.99, 6, 32)
 
 
 def _graded(start: float, end: float, level: int, bins: int) -> float:
@@ -63,7 +65,7 @@ def _graded(start: float, end: float, level: int, bins: int) -> float:
     return float(np.float32(value))
 
 
-def _fixed_op(name: str, level: int, bins: int, sign: int, strongest: _Strongest, **warping: Any) -> ChanceOp:
+def _fixed_op(name: str, level: int, bins: int, sign: int, strongest: Strongest, **warping: Any) -> ChanceOp:
     def signed(highest: float) -> float:
         return sign * _graded(0, highest, level, bins) if level else 0
 
@@ -72,13 +74,15 @@ def _fixed_op(name: str, level: int, bins: int, sign: int, strongest: _Strongest
     if name.startswith("Translate") and strongest.translate_pixels:
         arguments = {"pixels": int(signed(strongest.translate_pixels)), **warping}
     elif name.startswith("Translate"):
-        arguments = {"fraction": sign * level / (bins - 1) * 150 / 331, **warping}
+        arguments = {"fraction": sign * level / (bins - 1) * strongest.share[0] / strongest.share[1], **warping}
     elif name.startswith("Shear"):
         arguments = {"slope": signed(strongest.slope), **warping}
     elif name == "Rotate":
         arguments = {"degrees": signed(strongest.degrees), **warping}
     elif name == "Posterize":
-        arguments = {"bits": round(8 - np.float32(level) / np.float32((bins - 1) / strongest.bits_dropped))}
+        arguments = {
+            "bits": round(strongest.most_bits - np.float32(level) / np.float32((bins - 1) / strongest.bits_dropped))
+        }
     elif name == "Solarize":
         arguments = {"threshold": math.ceil(255 * _graded(1, 0, level, bins))}
     elif name in _GRADED:
@@ -87,7 +91,7 @@ def _fixed_op(name: str, level: int, bins: int, sign: int, strongest: _Strongest
     return op
 
 
-class _Policy(Filling):
+class TabledPolicy(Filling):
     _strongest = _STANDARD
 
     def _entries(self) -> tuple[Sequence[tuple[str, int]], int]:
@@ -120,14 +124,19 @@ class _Policy(Filling):
                 descriptions.append(str(Drawn(name, {op.drawn: value} if op.drawn else {})))
         return np.concatenate(steps), descriptions
 
-    def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
+    def _draw(self, keys: Keys) -> tuple[list[Floats], list[list[str]]]:
+        """The steps of each turn. While explaining, also each row's ops in words."""
         steps, descriptions = self._table
         entries = self._pick(keys)
         signs = keys.uniforms("sign", len(entries), shared=True)
         drawn = [_look_up(steps, entry, signs, turn) for turn, entry in enumerate(entries)]
-        if keys.trace is not None:
-            keys.note(self, ops=[[descriptions[picks[row]] for _, picks in drawn] for row in range(len(keys))])
-        return [chosen for chosen, _ in drawn]
+        rows = range(0 if keys.trace is None else len(keys))
+        return [chosen for chosen, _ in drawn], [[descriptions[picks[row]] for _, picks in drawn] for row in rows]
+
+    def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        steps, words = self._draw(keys)
+        keys.note(self, ops=words)
+        return steps
 
 
 @quick
@@ -142,7 +151,7 @@ def _look_up(table: Floats, entries: Ints, signs: Floats, turn: int) -> tuple[Fl
 
 
 @dataclass(frozen=True)
-class RandAugment(_Policy):
+class RandAugment(TabledPolicy):
     """Apply `num_ops` of 14 ops, drawn with replacement, at one magnitude (Cubuk et al. 2020)."""
 
     num_ops: int = 2
@@ -156,16 +165,14 @@ class RandAugment(_Policy):
         self._check_filling()
         bins = checks.whole_number(self, "num_magnitude_bins", self.num_magnitude_bins, 2, _MAX_BINS)
         self._set(
-            num_ops=checks.whole_number(self, "num_ops", self.num_ops, 0, _MAX_OPS),
+            num_ops=checks.whole_number(self, "num_ops", self.num_ops, 0, MAX_TURNS),
             magnitude=checks.whole_number(self, "magnitude", self.magnitude, 0, bins - 1),
             num_magnitude_bins=bins,
         )
 
     @cached_property
     def choices(self) -> Sequence[Choice]:
-        return tuple(
-            Choice(f"op {turn + 1}", (1,) * len(_PLAIN + _GRADED), shared=True) for turn in range(self.num_ops)
-        )
+        return Uniform(len(_PLAIN + _GRADED), self.num_ops).choices
 
     def _entries(self) -> tuple[Sequence[tuple[str, int]], int]:
         return [(name, self.magnitude) for name in _PLAIN + _GRADED], self.num_magnitude_bins
@@ -175,7 +182,7 @@ class RandAugment(_Policy):
 
 
 @dataclass(frozen=True)
-class TrivialAugmentWide(_Policy):
+class TrivialAugmentWide(TabledPolicy):
     """Apply one of 14 ops, at a random magnitude (Müller and Hutter 2021)."""
 
     num_magnitude_bins: int = 31
@@ -210,7 +217,7 @@ class AutoAugmentPolicy(Enum):
 
 
 @dataclass(frozen=True)
-class AutoAugment(_Policy):
+class AutoAugment(TabledPolicy):
     """Apply one of 25 learned pairs of ops (Cubuk et al. 2019). `policy` is "imagenet", "cifar10" or "svhn"."""
 
     policy: Any = "imagenet"
