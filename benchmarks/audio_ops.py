@@ -88,7 +88,8 @@ def cases(seconds: int, noise: Path, rooms: Path) -> dict[str, tuple[vc.Op, Peer
         "ClippingDistortion": (audio.ClippingDistortion(), peer(am.ClippingDistortion, 0, 20)),
         "BackgroundNoise": (
             audio.BackgroundNoise(noise),
-            peer(am.AddBackgroundNoise, noise, 0, 20) | {"NumPy": partial(speech.noise_from_memory(noise), sample_rate=RATE)},
+            peer(am.AddBackgroundNoise, noise, 0, 20)
+            | {"NumPy": partial(speech.noise_from_memory(noise), sample_rate=RATE)},
         ),
         "WhiteNoise": (audio.WhiteNoise(), peer(am.AddGaussianSNR, 10, 30)),
         "PinkNoise": (audio.PinkNoise(), coloured(-3.01)),
@@ -97,8 +98,14 @@ def cases(seconds: int, noise: Path, rooms: Path) -> dict[str, tuple[vc.Op, Peer
         "Speed": (audio.Speed(), {"soxr": lambda clip: soxr.resample(clip, RATE * random.uniform(0.9, 1.1), RATE)}),
         "TimeStretch": (audio.TimeStretch(), both_methods(am.TimeStretch, leave_length_unchanged=False)),
         "PitchShift": (audio.PitchShift(), both_methods(am.PitchShift, -2, 2)),
-        "LowPass": (audio.LowPass(), peer(am.LowPassFilter, 1000, 7500, **rolloff) | butterworth("low", 4, (1000, 7500))),
-        "HighPass": (audio.HighPass(), peer(am.HighPassFilter, 20, 1000, **rolloff) | butterworth("high", 4, (20, 1000))),
+        "LowPass": (
+            audio.LowPass(),
+            peer(am.LowPassFilter, 1000, 7500, **rolloff) | butterworth("low", 4, (1000, 7500)),
+        ),
+        "HighPass": (
+            audio.HighPass(),
+            peer(am.HighPassFilter, 20, 1000, **rolloff) | butterworth("high", 4, (20, 1000)),
+        ),
         "BandPass": (
             audio.BandPass(),
             peer(am.BandPassFilter, min_rolloff=12, max_rolloff=12) | butterworth("band", 2, (50, 500), (2000, 7500)),

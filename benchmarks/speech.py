@@ -88,7 +88,11 @@ def noise_from_memory(noise: Path) -> Callable[..., np.ndarray]:
     def add(samples: np.ndarray, sample_rate: int) -> np.ndarray:
         recording = random.choice(recordings)
         start = random.randint(0, max(len(recording) - len(samples), 0))
-        part = recording[start : start + len(samples)] if len(recording) >= len(samples) else np.resize(recording, len(samples))
+        part = (
+            recording[start : start + len(samples)]
+            if len(recording) >= len(samples)
+            else np.resize(recording, len(samples))
+        )
         return samples + part * np.float32(rms(samples) / rms(part) * 10 ** (-random.uniform(*SNR) / 20))
 
     return audiomentations.Lambda(add, p=1)

@@ -29,7 +29,6 @@ from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.channels import grey_of
 from vicinal.image.backends.cpu.picture import Picture, load_pixels, runs
 
-
 _to_pixels = shuffler([8 * (byte % 3) + byte // 3 for byte in range(24)])
 
 
