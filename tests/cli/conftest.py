@@ -25,3 +25,22 @@ def photos(tmp_path: Path) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(rng.integers(0, 256, (48 + number, 64, 3), np.uint8)).save(path)
     return tmp_path / "photos"
+
+
+@pytest.fixture
+def clips(tmp_path: Path) -> Path:
+    """Six tones of different lengths at 8 kHz in two classes."""
+    soundfile = pytest.importorskip("soundfile")
+    for number in range(6):
+        path = tmp_path / "clips" / ("no", "yes")[number % 2] / f"{number}.wav"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, 0.4 * np.sin(np.arange(4000 + 300 * number) * (0.3 + 0.1 * number)), 8000)
+    return tmp_path / "clips"
+
+
+@pytest.fixture
+def texts(tmp_path: Path) -> Path:
+    """Twelve rows with an id, a text and an intent."""
+    rows = [f"{row:03},Please tell me where my card number {row} has gone today,{'ab'[row % 2]}\n" for row in range(12)]
+    (tmp_path / "texts.csv").write_text("id,text,intent\n" + "".join(rows))
+    return tmp_path / "texts.csv"

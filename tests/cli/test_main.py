@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,9 @@ def test_help_lists_the_commands_without_loading_the_library():
     assert all(name in result.stdout for name in [*COMMANDS, "diversity"])
 
 
-def test_help_names_every_preset():
-    listed = PipelineOption.__metadata__[0].help.partition("(")[2].partition(")")[0]
-    assert listed.split(", ") == list(PRESETS)
+@pytest.mark.parametrize("modality", ["image", "audio", "text"])
+def test_help_names_every_preset(modality):
+    assert ", ".join(import_module(f"vicinal.{modality}.presets").PRESETS) in PipelineOption.__metadata__[0].help
 
 
 def test_a_pipeline_is_a_preset_or_a_saved_file(tmp_path, monkeypatch):
@@ -39,13 +40,13 @@ def test_a_pipeline_is_a_preset_or_a_saved_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["nowhere"], "no folder or image at 'nowhere'"),
+        (["nowhere"], "no folder or file at 'nowhere'"),
         (["[red]x[/bold] :smile:"], "'[red]x[/bold] :smile:'"),
         (["bell\a\x1b[2J\udcff"], r"'bell\x07\x1b[2J\udcff'"),
         (["x" * 5000], "File name too long"),
         (["empty"], "empty"),
         (["notes.jpg"], "notes.jpg"),
-        (["photos", "--pipeline", "imagnet"], "Give one of imagenet, "),
+        (["photos", "--pipeline", "imagnet"], "Give a preset (imagenet, "),
         (["photos", "--pipeline", "photos"], "no preset or pipeline file called 'photos'"),
         (["photos", "--pipeline", "notes.jpg"], "Cannot load a pipeline from notes.jpg"),
         (["photos", "--pipeline", "crop.json"], "pad_if_needed"),

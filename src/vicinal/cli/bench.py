@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 import vicinal as vc
-from vicinal.cli.inputs import DataArgument, PipelineOption, SeedOption, is_folder, load_pipeline, pick
+from vicinal.cli.inputs import DataArgument, PipelineOption, SeedOption, is_folder, load_pipeline, pick, pipeline_name
 from vicinal.cli.sample_photos import sample_photos
 from vicinal.cli.terminal import progress, say, show
 
@@ -42,7 +42,7 @@ class _Epoch(NamedTuple):
 
 def bench(
     data: DataArgument = None,
-    pipeline: PipelineOption = "imagenet",
+    pipeline: PipelineOption = None,
     samples: Annotated[int, typer.Option(min=1, metavar="N", help="The most images in an epoch.")] = 1000,
     epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Epochs to time, the first among them.")] = 4,
     batch_size: Annotated[int, typer.Option(min=1, metavar="N", help="Samples in a batch.")] = 64,
@@ -54,7 +54,7 @@ def bench(
     seed: SeedOption = 0,
 ) -> None:
     """Show throughput, where the time goes and what the cache chose."""
-    op = load_pipeline(pipeline)
+    op = load_pipeline(pipeline := pipeline_name(pipeline, "image"), "image")
     options: dict[str, Any] = {"batch_size": batch_size, "group_size": group_size, "threads": threads, "seed": seed}
     options |= {"shuffle": True, "cache": cache.value, "on_error": "skip"}
     with _source(data, samples, seed) as (source, description):

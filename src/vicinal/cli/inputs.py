@@ -1,51 +1,69 @@
-"""What the commands are given: a pipeline, some images and a file to write."""
+"""What the commands are given: a pipeline, a seed and a file to write."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import vicinal as vc
+from vicinal.cli.data import DATA_HELP, PLURALS, Modality
 
 if TYPE_CHECKING:
     from vicinal.core.op import Op
 
+# Spelled out, so that neither `--help` nor a preset of one modality loads the others. The first is the default.
+PRESET_NAMES: dict[Modality, tuple[str, ...]] = {
+    "image": ("imagenet", "imagenet-eval", "cifar", "trivialaugment", "autoaugment", "augmix", "deit", "simclr"),
+    "audio": ("speech", "keywords", "music", "telephone", "specaugment"),
+    "text": ("text", "typos", "eda"),
+}
+_LISTED = "; ".join(f"for {PLURALS[modality]}: {', '.join(names)}" for modality, names in PRESET_NAMES.items())
+
 PipelineOption = Annotated[
-    str,
+    str | None,
     typer.Option(
         "--pipeline",
         "-p",
         metavar="NAME|FILE",
-        help="A preset (imagenet, imagenet-eval, cifar, trivialaugment, autoaugment, augmix, deit, simclr) "
-        "or a file that op.save wrote.",
+        help=f"A file that op.save wrote, or a preset ({_LISTED}).  [default: the first preset for the data]",
     ),
 ]
 DataArgument = Annotated[
-    Path | None,
-    typer.Argument(metavar="DATA", help="A folder of images, or one image. Without it, sample photos are used."),
+    Path | None, typer.Argument(metavar="DATA", help=f"{DATA_HELP} Without it, sample photos are used.")
 ]
 SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same draws.")]
 
 
-def load_pipeline(name_or_path: str | Path) -> "Op":
-    """The preset of that name, or else the pipeline saved at that path."""
-    from vicinal.image.presets import PRESETS
+def pipeline_name(given: str | None, modality: Modality) -> str:
+    return PRESET_NAMES[modality][0] if given is None else given
 
-    if name_or_path in PRESETS:
-        return PRESETS[str(name_or_path)]
-    if not Path(name_or_path).is_file():
-        raise ValueError(
-            f"There is no preset or pipeline file called '{name_or_path}'. "
-            f"Give one of {', '.join(PRESETS)}, or a file that op.save wrote."
-        )
-    return vc.load(name_or_path)
+
+def load_pipeline(name_or_path: str | Path | None, modality: Modality | None = None) -> "Op":
+    """The preset of that name, the pipeline saved at that path, or the default. It must suit `modality`, if given."""
+    name = pipeline_name(None if name_or_path is None else str(name_or_path), modality or "image")
+    home = next((home for home, names in PRESET_NAMES.items() if name in names), None)
+    offered = _LISTED if modality is None else ", ".join(PRESET_NAMES[modality])
+    way_out = f"Give a preset ({offered}), or a file that op.save wrote."
+    if home is None and not Path(name).is_file():
+        raise ValueError(f"There is no preset or pipeline file called '{name}'. {way_out}")
+    op: Op = vc.load(name) if home is None else import_module(f"vicinal.{home}.presets").PRESETS[name]
+    if modality and (other := pipeline_modality(op)) and other != modality:
+        raise ValueError(f"The pipeline '{name}' is for {PLURALS[other]}, not for {PLURALS[modality]}. {way_out}")
+    return op
+
+
+def pipeline_modality(op: "Op") -> Modality | None:
+    """That of its first op that has one. `GaussianNoise` and `MixUp` have none."""
+    homes = (type(part).__module__ for part in op.walk())
+    return next((name for home in homes for name in PRESET_NAMES if home.startswith(f"vicinal.{name}.")), None)
 
 
 def is_folder(data: Path) -> bool:
     """Whether DATA is a folder and not one image. Anything else is refused."""
     if not (data.is_dir() or data.is_file()):
-        raise ValueError(f"There is no folder or image at '{data}'. Check the path, or leave it out for sample photos.")
+        raise ValueError(f"There is no folder or file at '{data}'. Check the path.")
     return data.is_dir()
 
 

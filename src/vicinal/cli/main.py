@@ -29,7 +29,7 @@ def _register(command: Callable[..., None]) -> None:
             command(**arguments)
         except BrokenPipeError:
             raise  # as after `| head`; Typer ends quietly
-        except (ValueError, OSError, MemoryError) as mistake:
+        except (ValueError, OSError, MemoryError, ImportError) as mistake:
             complain(mistake)
             raise typer.Exit(2) from mistake
 

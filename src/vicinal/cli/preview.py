@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import vicinal as vc
-from vicinal.cli.inputs import DataArgument, PipelineOption, SeedOption, check_output, is_folder, load_pipeline, pick
+from vicinal.cli.inputs import (
+    DataArgument,
+    PipelineOption,
+    SeedOption,
+    check_output,
+    is_folder,
+    load_pipeline,
+    pick,
+    pipeline_name,
+)
 from vicinal.cli.sample_photos import sample_photos
 from vicinal.cli.terminal import progress, say
 
@@ -26,7 +35,7 @@ _MIXED = 4  # pictures in a batch, if the pipeline mixes them: Mosaic takes so m
 
 def preview(
     data: DataArgument = None,
-    pipeline: PipelineOption = "imagenet",
+    pipeline: PipelineOption = None,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The sheet.")] = Path("preview.png"),
     images: Annotated[int, typer.Option(min=1, max=32, metavar="N", help="How many of a folder's images to show.")] = 4,
     draws: Annotated[
@@ -39,7 +48,7 @@ def preview(
     from vicinal.cli import sheet
 
     check_output(output, _FORMATS)
-    op = load_pipeline(pipeline)
+    op = load_pipeline(pipeline := pipeline_name(pipeline, "image"), "image")
     photos = _photos(data, images, seed)
     if output.exists() and data and data.is_file() and output.samefile(data):
         raise ValueError(f"The sheet would overwrite the image '{data}'. Name another file with --output.")

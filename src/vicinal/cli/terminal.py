@@ -1,5 +1,6 @@
 """Output. Results go to stdout, and progress and errors to stderr."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
@@ -26,6 +27,7 @@ def complain(mistake: Exception) -> None:
         message = f"Cannot use '{mistake.filename}': {mistake.strerror}."
     else:
         message = str(mistake) or type(mistake).__name__
+    message = re.sub(r'\bencoding="([\w-]+)"', r"--encoding=\1", message)  # the library names its own argument
     typer.echo(f"Error: {printable(message)}", err=True)
 
 

@@ -59,7 +59,7 @@ class ImageFolder(FileSource):
             self.dtype, self._is_exact = checked_dtype(self, "dtype", dtype, ALL_DTYPES), True
 
     def _is_sample(self, entry: "os.DirEntry[str]") -> bool:
-        return is_image_or_array(entry) if self._is_exact else _is_image(entry)
+        return is_image_or_array(entry) if self._is_exact else is_image(entry)
 
     def __getitem__(self, index: int) -> Any:
         """A picture and its label, so that torch's data set tools take a folder. A loader doesn't come this way."""
@@ -122,10 +122,10 @@ def checked_dtype(owner: object, name: str, value: Any, options: Sequence[str]) 
 
 
 def is_image_or_array(entry: "os.DirEntry[str]") -> bool:
-    return entry.name.lower().endswith(".npy") or _is_image(entry)
+    return entry.name.lower().endswith(".npy") or is_image(entry)
 
 
-def _is_image(entry: "os.DirEntry[str]") -> bool:
+def is_image(entry: "os.DirEntry[str]") -> bool:
     name = entry.name.lower()
     if _IMAGE_ENDINGS.search(name):
         return entry.is_file() or not os.path.exists(entry)  # a broken link is a sample that can't be read

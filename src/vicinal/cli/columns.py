@@ -1,0 +1,70 @@
+"""Which of a table's columns hold its texts and labels, where the user didn't say."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from vicinal.loading.sources.table import Sheet, read_sheet
+
+_TEXT_NAMES = ("text", "sentence", "utterance", "review", "content", "message", "comment", "tweet")
+_LABEL_NAMES = ("label", "labels", "class", "category", "intent", "sentiment", "target")
+_ROWS_LOOKED_AT = 1000
+_MOST_WORDS_IN_A_NAME = 3
+
+
+def chosen_columns(
+    path: Path, input: str | None, label: str | None, encoding: str, needs_labels: bool = False
+) -> tuple[str, str | None]:
+    """The given columns, and any that is needed and obvious. Where none is, the error lists them all."""
+    if input is not None and (label is not None or not needs_labels):
+        return input, label
+    given = [name for name in (input, label) if name is not None]
+    sheet = read_sheet(path, given, encoding=encoding)
+    taken = [sheet.position(name) for name in given]
+    free = {
+        name: cells for at, (name, cells) in enumerate(zip(sheet.names, sheet.columns, strict=True)) if at not in taken
+    }
+    if input is None:
+        input = _texts(sheet, free)
+        del free[input]
+    if label is None and needs_labels:
+        label = _labels(sheet, free)
+    return input, label
+
+
+def _texts(sheet: Sheet, free: dict[str, list[Any]]) -> str:
+    wordy = [name for name, cells in free.items() if _has_sentences(cells[:_ROWS_LOOKED_AT])]
+    found = _named(free, _TEXT_NAMES[:1]) or _named(wordy or free, _TEXT_NAMES) or wordy or list(free)
+    if len(found) != 1:
+        _refuse(sheet, "texts", "--input")
+    if sheet.layout.format == "csv" and len(found[0].split()) > _MOST_WORDS_IN_A_NAME:
+        raise ValueError(
+            f"{sheet.path} seems to have no header: its first row holds {found[0]!r:.80}. "
+            "Add a line that names the columns, or give that name with --input."
+        )
+    return found[0]
+
+
+def _labels(sheet: Sheet, free: dict[str, list[Any]]) -> str:
+    repeating = [name for name, cells in free.items() if 1 < len(set(map(str, cells))) <= len(cells) / 2]
+    found = _named(free, _LABEL_NAMES[:1]) or _named(free, _LABEL_NAMES) or repeating
+    if len(found) != 1:
+        _refuse(sheet, "labels", "--label")
+    return found[0]
+
+
+def _named(names: Sequence[str] | dict[str, Any], usual: Sequence[str]) -> list[str]:
+    return [name for name in names if name.strip().casefold() in usual]
+
+
+def _has_sentences(cells: list[Any]) -> bool:
+    """Most cells have several words that start with a letter, as dates and codes don't."""
+    words = (sum(word[0].isalpha() for word in cell.split()) for cell in cells if isinstance(cell, str))
+    return sum(count > 2 for count in words) > len(cells) / 2
+
+
+def _refuse(sheet: Sheet, what: str, option: str) -> NoReturn:
+    listed = ", ".join(f"{name!r:.80}" for name in sheet.names[:50]) + ", ..." * (len(sheet.names) > 50)
+    raise ValueError(
+        f"Name the column of {sheet.path} that holds the {what}, with {option}. Its columns are: {listed}."
+    )
