@@ -1,10 +1,12 @@
 """Ops that change levels, against Pillow and torchvision. All are exact."""
 
+import itertools
+
 import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageEnhance, ImageOps
-from support.pictures import assert_same, dull, noise
+from support.pictures import assert_same, dull, levels_apart, noise
 from torchvision.transforms import v2
 
 import vicinal as vc
@@ -38,6 +40,16 @@ def test_blends(name):
 @pytest.mark.parametrize("name", ["Invert", "AutoContrast", "Equalize"])
 def test_plain_lookups(name):
     assert_matches(getattr(image, name)(), getattr(ImageOps, name.lower()))
+
+
+def test_the_installed_pillow_is_at_most_a_level_away(monkeypatch):
+    monkeypatch.undo()
+    for picture in PICTURES:
+        pil = Image.fromarray(picture)
+        assert levels_apart(image.AutoContrast()(picture), ImageOps.autocontrast(pil)).max() <= 1
+        for name, factor in itertools.product(["Brightness", "Color", "Contrast", "Sharpness"], [0.1, 0.73, 1.6]):
+            theirs = getattr(ImageEnhance, name)(pil).enhance(factor)
+            assert levels_apart(getattr(image, name)(factor)(picture), theirs).max() <= 1
 
 
 @pytest.mark.parametrize("bits", range(9))

@@ -59,4 +59,4 @@ def test_a_tiny_batch_shares_its_ops_and_their_values(op):
     ],
 )
 def test_the_diversity_analysis_counts_the_sequences_of_ops(op, outcomes):
-    assert vc.diversity.analyze(100, op, 10).augmentations == outcomes
+    assert vc.diversity.analyze(100, op, 10).outcomes == outcomes

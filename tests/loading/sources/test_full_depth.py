@@ -46,14 +46,14 @@ def test_bands_with_masks(tmp_path):
         (BANDS, "int16", "which int16 can't. Pass another dtype"),
         (BANDS / 7, "uint16", "which uint16 can't"),
         (np.zeros((3, 40, 40), np.uint8), "uint8", "channels seem to be first"),
-        (np.zeros((40, 40, 4), np.uint8), "uint8", "Equalize has a meaning only for grey or RGB"),
+        (np.zeros((40, 40, 4), np.uint8), "uint8", "Color has a meaning only for grey or RGB"),
         (np.full((2, 2), print), "uint8", "holds object"),
     ],
 )
 def test_nothing_is_changed_silently(tmp_path, array, dtype, message):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(vc.SampleError, match=r"a\.npy.*" + message):
-        samples(vc.ImageFolder(tmp_path, dtype=dtype), image.Equalize() if dtype == "uint8" else None)
+        samples(vc.ImageFolder(tmp_path, dtype=dtype), image.Color(2) if dtype == "uint8" else None)
 
 
 def test_a_damaged_file_only_ever_raises_value_errors():
