@@ -1,11 +1,9 @@
 """Each audio op alone on one thread, on 1 s and on 10 min, beside audiomentations, librosa, SciPy and soxr."""
 
 import random
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import audiomentations as am
@@ -17,14 +15,12 @@ from scipy import signal
 
 import vicinal as vc
 from benchmarks import harness, speech
+from benchmarks.harness import OURS
 from benchmarks.speech import RATE
 from benchmarks.workloads import files, scratch
 from vicinal import audio
 
 BATCH_SIZES = {1: 64, 600: 2}  # by the seconds in a clip
-TURN_SECONDS = 0.02
-SLOW_SECONDS = 1  # a contender whose turn takes longer is timed once
-OURS = "vicinal"
 Peers = dict[str, Callable[[np.ndarray], np.ndarray]]
 
 
@@ -42,9 +38,8 @@ def main() -> None:
                 _row(name, op, harness.matching(options.peers, others), stack, options.epochs)
                 for name, (op, others) in harness.matching(options.rows, cases(seconds, noise, rooms)).items()
             ]
-            columns = ["Op", "One call", "Fastest peer", "Speed", "In a batch", "Fastest peer", "Speed", "Target"]
             title = f"Clips of {seconds} s at 16 kHz, in batches of {len(stack)}: µs for each second of sound"
-            harness.table(title, columns, rows)
+            harness.table(title, harness.OP_COLUMNS, rows)
 
 
 def _write_rooms(folder: Path) -> None:
@@ -123,35 +118,13 @@ def _row(name: str, op: Any, others: Peers, stack: np.ndarray, turns: int) -> li
     calls = {**others, OURS: partial(op, sample_rate=RATE)}
     for call in calls.values():
         call(stack[0, ..., :RATE])  # compiles, and imports
-    single = _take_turns({who: partial(call, stack[0]) for who, call in calls.items()}, turns)
+    single = harness.take_turns({who: partial(call, stack[0]) for who, call in calls.items()}, turns)
     # The peers have no call for a batch. Their results are left in a list, which spares them the stacking.
     fastest = sorted(others, key=single.__getitem__)[:1]
     looped = {who: lambda call=others[who]: [call(clip) for clip in stack] for who in fastest}
-    batch = _take_turns(looped | {OURS: partial(op.batch, stack, sample_rate=RATE)}, turns)
+    batch = harness.take_turns(looped | {OURS: partial(op.batch, stack, sample_rate=RATE)}, turns)
     goal = harness.target(batch[fastest[0]] / batch[OURS], 1) if fastest else ""
-    return [name, *_cells(single, seconds), *_cells(batch, seconds * len(stack)), goal]
-
-
-def _take_turns(calls: Mapping[str, Callable[[], Any]], turns: int) -> dict[str, float]:
-    """Each one's median seconds for a call."""
-    times: dict[str, list[float]] = {who: [] for who in calls}
-    for _ in range(turns):
-        for who, call in calls.items():
-            if not times[who] or times[who][0] < SLOW_SECONDS:
-                count, began = 0, time.perf_counter()
-                while (taken := time.perf_counter() - began) < TURN_SECONDS:
-                    call()
-                    count += 1
-                times[who].append(taken / count)
-    return {who: median(found) for who, found in times.items()}
-
-
-def _cells(times: dict[str, float], seconds: float) -> list[str]:
-    ours, fastest = times[OURS], min(set(times) - {OURS}, key=times.__getitem__, default=None)
-    if fastest is None:
-        return [harness.figure(1e6 * ours / seconds), "", ""]
-    theirs = f"{harness.figure(1e6 * times[fastest] / seconds)} ({fastest})"
-    return [harness.figure(1e6 * ours / seconds), theirs, f"{times[fastest] / ours:.2f}x"]
+    return [name, *harness.op_cells(single, seconds), *harness.op_cells(batch, seconds * len(stack)), goal]
 
 
 if __name__ == "__main__":

@@ -12,6 +12,9 @@ from statistics import median
 from typing import Any
 
 WORKERS = 2
+OURS = "vicinal"
+_TURN_SECONDS = 0.02
+_SLOW_SECONDS = 1  # a call that takes longer is timed once
 
 # Called before each epoch, off the clock. What it returns yields that epoch's (inputs, labels).
 Contender = Callable[[], Iterable[Any]]
@@ -128,6 +131,32 @@ def _settle(pause: float = 0.02) -> float:
         if used < pause / 10:
             return busy
         busy += min(used, pause)
+
+
+def take_turns(calls: Mapping[str, Callable[[], Any]], turns: int) -> dict[str, float]:
+    """Each one's median seconds for a call."""
+    times: dict[str, list[float]] = {who: [] for who in calls}
+    for _ in range(turns):
+        for who, call in calls.items():
+            if not times[who] or times[who][0] < _SLOW_SECONDS:
+                count, began = 0, time.perf_counter()
+                while (taken := time.perf_counter() - began) < _TURN_SECONDS:
+                    call()
+                    count += 1
+                times[who].append(taken / count)
+    return {who: median(found) for who, found in times.items()}
+
+
+OP_COLUMNS = ("Op", "One call", "Fastest peer", "Speed", "In a batch", "Fastest peer", "Speed", "Target")
+
+
+def op_cells(times: Mapping[str, float], units: float) -> list[str]:
+    """Three cells: our µs for each of the units in a call, the fastest peer's, and their ratio."""
+    ours, fastest = times[OURS], min(set(times) - {OURS}, key=times.__getitem__, default=None)
+    if fastest is None:
+        return [figure(1e6 * ours / units), "", ""]
+    theirs = f"{figure(1e6 * times[fastest] / units)} ({fastest})"
+    return [figure(1e6 * ours / units), theirs, f"{times[fastest] / ours:.2f}x"]
 
 
 def best_rate(timings: Mapping[str, Timing], names: Iterable[str]) -> float | None:
