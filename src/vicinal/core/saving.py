@@ -15,7 +15,7 @@ FORMAT = "vicinal.pipeline"
 VERSION = 1
 MAX_FILE_BYTES = 16 * 2**20
 _CORE_OPS = ("core.refurbish", "core.gaussian", "core.mixup")
-_MODALITIES = ("image", "audio", "text")
+_MODALITIES = ("image", "audio", "text", "search")
 
 
 def save(op: Op, path: str | PathLike[str]) -> None:
