@@ -1,0 +1,1 @@
+"""The child models. These modules import torch."""
