@@ -57,12 +57,12 @@ def test_a_class_too_small_to_split_is_named(tmp_path):
 
 
 def test_photos_are_shrunk_and_an_own_test_source_is_matched_by_class_name(tmp_path):
-    train, test = folder(tmp_path / "train", {"cat": 4, "dog": 4, "owl": 4}), folder(tmp_path / "test", {"owl": 2})
+    train, test = folder(tmp_path / "old", {"cat": 4, "dog": 4, "owl": 4}), folder(tmp_path / "newer", {"owl": 2})
     task = Task(train, test=test, size=16)
     assert (task.train.inputs.shape, task.classes) == ((9, 16, 16, 3), ["cat", "dog", "owl"])
     assert task.test.labels.tolist() == [2, 2]
     with pytest.raises(ValueError, match=r"test has classes that the source lacks: \['elk'\]"):
-        Task(train, test=folder(tmp_path / "other", {"elk": 2}))
+        Task(train, test=folder(tmp_path / "elsewhere", {"elk": 2}))
     with pytest.raises(ValueError, match="the source holds image, but validation holds text"):
         Task(train, validation=sentences())
 

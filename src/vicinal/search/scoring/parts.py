@@ -65,7 +65,7 @@ def split(whole: Part, shares: Sequence[float], classes: Sequence[str], seed: in
         )
     pieces = []
     for rows in groups:
-        sizes = [max(1, round(share * len(rows))) for share in shares]
+        sizes = [min(max(1, round(share * len(rows))), (len(rows) - 1) // len(shares)) for share in shares]
         pieces.append(np.split(rows, np.cumsum([len(rows) - sum(sizes), *sizes[:-1]])) if shares else [rows])
     return [whole.take(np.sort(np.concatenate(rows))) for rows in zip(*pieces, strict=True)]
 
