@@ -3,17 +3,23 @@
 from vicinal.search.policy import Policy, Step
 from vicinal.search.results import Result, SearchError, Trial
 from vicinal.search.running import run
+from vicinal.search.scoring import ChildScore, Comparison, DensityScore, Task, compare
 from vicinal.search.spaces import AutoAugmentSpace, RandAugmentSpace, Space, WeightSpace
 
 __all__ = [
     "AutoAugmentSpace",
+    "ChildScore",
+    "Comparison",
+    "DensityScore",
     "Policy",
     "RandAugmentSpace",
     "Result",
     "SearchError",
     "Space",
     "Step",
+    "Task",
     "Trial",
     "WeightSpace",
+    "compare",
     "run",
 ]

@@ -7,12 +7,12 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 import numpy as np
-from vicinal.search.candidates import described
 
 from vicinal.core import checks
 from vicinal.core.arrays import Bools
 from vicinal.core.keys import stream
 from vicinal.core.op import Op
+from vicinal.search.candidates import described
 from vicinal.search.scoring.intervals import Interval, accuracy, interval
 from vicinal.search.scoring.store import remembered
 from vicinal.search.scoring.task import Task
