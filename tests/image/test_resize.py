@@ -99,3 +99,15 @@ def test_random_resized_crop_shows_the_box_that_it_drew(method, bound):
             Image.fromarray(pictures[index]), **box, size=[24, 40], interpolation=v2.InterpolationMode(method)
         )
         assert levels_apart(actual, expected).max() <= bound
+
+
+@pytest.mark.parametrize(("height", "width"), [(2, 96), (3, 97), (50, 98), (101, 333)])
+def test_halving_has_a_path_of_its_own_with_the_same_bytes(height, width):
+    picture, halve = noise(2 * height, 2 * width, 3), image.Resize((height, width))
+    expected = np.stack([halve(picture[..., channel]) for channel in range(3)], axis=-1)  # grey takes the general path
+    assert_same(halve(picture), expected)
+    for seed in range(8):
+        crop = image.RandomCrop((height - 1, 96))
+        assert_same(
+            vc.Compose([halve, crop])(picture, seed), vc.Compose([vc.Lambda(lambda *_: expected), crop])(picture, seed)
+        )

@@ -10,6 +10,7 @@ import numpy as np
 from vicinal.core.arrays import Bytes
 
 _SMALL = 1 << 20  # the allocator recycles these itself
+_PAGE = 4096
 
 
 class Buffers:
@@ -23,9 +24,10 @@ class Buffers:
         memory = None
         with suppress(IndexError):
             memory = self._idle.pop()
-        if memory is None or not size + 64 <= len(memory) <= 2 * size:
+        if memory is None or not size + _PAGE <= len(memory) <= 2 * size:
             memory = np.empty(size + size // 4, np.uint8)  # for a larger one to come. Unwritten pages cost nothing
+        # Large inputs start with a page. A CPU stalls on a read whose place in its page matches a recent write's.
         # Through the memoryview, every view and tensor refers to `lease` and not to `memory`.
-        lease = np.frombuffer(memory.data, np.uint8, size, -memory.ctypes.data % 64)
+        lease = np.frombuffer(memory.data, np.uint8, size, (_PAGE // 2 - memory.ctypes.data) % _PAGE)
         weakref.finalize(lease, self._idle.append, memory).atexit = False
         return lease

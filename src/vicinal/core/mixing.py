@@ -1,5 +1,6 @@
 """What the ops that mix a batch's samples with each other have in common."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,11 +10,12 @@ import numpy as np
 from vicinal.core import checks
 from vicinal.core.arrays import Array, Floats, Ints
 from vicinal.core.errors import RowError
-from vicinal.core.jit import quick
+from vicinal.core.jit import kernel
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
 from vicinal.core.plan import Plan
 from vicinal.core.samples import Located, Loose, Samples, Stacked
+from vicinal.core.simd import pointer
 from vicinal.core.sink import Sink, copy_rows, first_misfit
 
 MAX_CLASSES = 10_000_000
@@ -61,25 +63,24 @@ class MixPlan(Plan):
         for name, rows in self.samples.targets.items():
             if name == "masks" and (masks := rows.locate(dense=True)):
                 self._write_arrays(masks, name, sink.part(name))
+            elif name == "labels":
+                self._write_arrays(rows.locate(dense=True), name, sink.part(name))
             else:
-                sink.keep(name, self._labels(rows) if name == "labels" else self._entries(name, rows))
+                sink.keep(name, self._entries(name, rows))
 
-    def _write_arrays(self, located: Located, name: str, sink: Sink) -> None:
+    def _write_arrays(self, located: Any, name: str, sink: Sink) -> None:
         shapes, plain = located.shapes.copy(), self._plain
-        for mixture in self._mixtures:
+        for mixture in () if name == "labels" else self._mixtures:
             shapes[mixture.rows] = mixture.shapes(located, name)
         addresses = sink.place(shapes, located.dtype, located.tensors)
         if plain.any():
             copy_rows(addresses[plain], located.addresses[plain], shapes[plain].prod(axis=1) * located.dtype.itemsize)
         for mixture in self._mixtures:
-            mixture.write(located, name, addresses[mixture.rows])
-
-    def _labels(self, labels: Any) -> Samples:
-        given = labels.array.reshape(len(labels), -1)
-        mixed = given.copy()
-        for mixture in self._mixtures:
-            _mix_labels(given, mixture.rows, mixture.parts, mixture.shares, mixed)
-        return Stacked(mixed.reshape(labels.array.shape), labels.picks)
+            if name == "labels":
+                count = math.prod(shapes[0].tolist())
+                _mix_labels(located.addresses, count, mixture.parts, mixture.shares, addresses[mixture.rows])
+            else:
+                mixture.write(located, name, addresses[mixture.rows])
 
     def _entries(self, name: str, rows: Samples) -> Samples:
         changed = [mixture for mixture in self._mixtures if name in mixture.entries]
@@ -92,14 +93,15 @@ class MixPlan(Plan):
         return Loose(items)
 
 
-@quick
-def _mix_labels(given: Array, rows: Ints, parts: Ints, shares: Floats, mixed: Array) -> None:
-    for number, row in enumerate(rows):
-        mixed[row] = 0
+@kernel
+def _mix_labels(given: Ints, count: int, parts: Ints, shares: Floats, targets: Ints) -> None:
+    """Each label is `count` float32 at its address."""
+    for row in range(len(targets)):
+        mixed = pointer(targets[row], np.float32)
         for part in range(parts.shape[1]):
-            source, share = given[parts[number, part]], np.float32(shares[number, part])
-            for column in range(len(source)):
-                mixed[row, column] += share * source[column]
+            source, share = pointer(given[parts[row, part]], np.float32), np.float32(shares[row, part])
+            for column in range(count):
+                mixed[column] = share * source[column] + (mixed[column] if part else np.float32(0))
 
 
 class Mixer(Op):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from itertools import repeat
 from types import MappingProxyType
 from typing import Any
 
@@ -74,14 +75,13 @@ class Fresh(Sink):
         self.tensors = tensors
         offsets, size, is_stack = _layout(shapes, dtype.itemsize)
         memory = _buffers.take(size)
+        addresses, gap = _within(memory, offsets)
         if is_stack:
-            self.output = np.ndarray((len(shapes), *shapes[0].tolist()), dtype, memory)
+            self.output = np.ndarray((len(shapes), *shapes[0].tolist()), dtype, memory, gap)
         else:
-            self.output = [
-                np.ndarray(shape, dtype, memory, at)
-                for shape, at in zip(shapes.tolist(), offsets.tolist(), strict=True)
-            ]
-        return _within(memory, offsets)
+            each = zip(*shapes.T.tolist(), strict=True)
+            self.output = list(map(np.ndarray, each, repeat(dtype), repeat(memory.data), (offsets + gap).tolist()))
+        return addresses
 
     def hold(self, items: list[Any]) -> None:
         self.output = items
@@ -110,7 +110,8 @@ def fresh_like(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Callable[[], tup
 
     def make() -> tuple[Array, Ints]:
         memory = _buffers.take(size)
-        return np.ndarray(shape, dtype, memory), _within(memory, offsets)
+        addresses, gap = _within(memory, offsets)
+        return np.ndarray(shape, dtype, memory, gap), addresses
 
     return make
 
@@ -146,12 +147,14 @@ def _layout(shapes: Ints, item_size: int) -> tuple[Ints, int, bool]:
         for axis in range(shapes.shape[1]):
             count *= shapes[row, axis]
         size += count if is_stack else (count + SLACK + 63) & -64
-    return offsets, size + SLACK, is_stack
+    return offsets, size + SLACK + 64, is_stack
 
 
 @quick
-def _within(memory: Bytes, offsets: Ints) -> Ints:
-    return signed(memory.ctypes.data) + offsets
+def _within(memory: Bytes, offsets: Ints) -> tuple[Ints, int]:
+    """The addresses, and the gap before the first that puts it at the start of a cache line."""
+    start = signed(memory.ctypes.data)
+    return start + (-start & 63) + offsets, -start & 63
 
 
 @kernel

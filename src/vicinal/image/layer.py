@@ -9,12 +9,14 @@ from vicinal.core.arrays import Array, Floats, Ints
 from vicinal.core.errors import RowError
 from vicinal.core.samples import Samples, Stacked
 from vicinal.core.sink import Sink, fresh_like
-from vicinal.image import fusion
+from vicinal.image import fusion, primitives
 from vicinal.image.backends.cpu.run import backend_for
 from vicinal.image.output import Output
-from vicinal.image.pictures import ADDRESS, Pictures, picture_table, seems_turned
+from vicinal.image.pictures import ADDRESS, HEIGHT, ROW_STEP, Pictures, picture_table, seems_turned
 
 _CHANNELS_FIRST = np.array([fusion.CHANNELS, fusion.HEIGHT, fusion.WIDTH])
+_LINE_BY_LINE = (primitives.LEVELS, primitives.GAMMA, primitives.HUE, primitives.CHANNELS, primitives.FLIP_X)
+_MOST_JOINED_PIXELS = 1 << 20
 
 
 class Layer:
@@ -61,10 +63,15 @@ class Layer:
 
     def replay(self, passes: Floats, states: Ints, output: Output) -> Callable[[Array], Array]:
         table, backend, rows = self.table, backend_for(output), len(states)
-        fresh, first = (
-            fresh_like((rows, *self._shapes(states, output)[0].tolist()), output.dtype),
-            table.item(0, ADDRESS),
-        )
+        fresh = fresh_like((rows, *self._shapes(states, output)[0].tolist()), output.dtype)
+        first, (height, width, _, count) = table.item(0, ADDRESS), states[0]
+        follow_on = rows > 1 and table[1, ADDRESS] - first == table[0, HEIGHT] * table[0, ROW_STEP]
+        by_line = count == 1 and passes[0, 0, primitives.KIND] in _LINE_BY_LINE and not output.planar
+        if follow_on and by_line and rows * height * width <= _MOST_JOINED_PIXELS:
+            # As one tall picture: for small ones, starting on each costs as much as its pixels do.
+            table, states = table[:1].copy(), states[:1].copy()
+            table[0, HEIGHT] = states[0, fusion.HEIGHT] = rows * height
+            rows = 1
 
         def again(stack: Array) -> Array:
             result, targets = fresh()

@@ -6,7 +6,20 @@ import numpy as np
 
 from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
-from vicinal.core.simd import SLACK, I32x8, U8x16, U8x32, copy_bytes, gather, load, load_lanes, shuffler, splat, store
+from vicinal.core.simd import (
+    SLACK,
+    I32x8,
+    U8x16,
+    U8x32,
+    copy_bytes,
+    gather,
+    load,
+    load_lanes,
+    prefetch,
+    shuffler,
+    splat,
+    store,
+)
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.picture import (
     Picture,
@@ -21,6 +34,8 @@ from vicinal.image.backends.cpu.picture import (
 )
 
 _LONG = 512  # bytes, from which the C library copies faster than a loop does
+_SMALL = 1 << 14  # bytes, up to which filling a whole canvas first is faster than filling around each row
+_AHEAD = 2048  # bytes
 _reverse_five_pixels = shuffler([(4 - byte // 3) * 3 + byte % 3 + 1 for byte in range(15)] + [0])
 _reverse_bytes = shuffler(range(31, -1, -1))
 
@@ -30,8 +45,12 @@ def mirror(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
     width, size = source.width, pixel_bytes(source)
     for y in range(source.height):
         end, target, x = source.address + y * source.stride + width * size, out + y * width * size, 0
-        prefetch_row(source, y + 2)  # the CPU doesn't foresee reading that goes backwards in each row
+        # The CPU doesn't foresee reading that goes backwards in each row.
+        if size != 3:
+            prefetch_row(source, y + 2)
         while size == 3 and x + 20 < width:
+            prefetch(end + 2 * source.stride + 3 * (x - width))
+            prefetch(target + 3 * x + _AHEAD)
             for offset in (0, 15, 30, 45):
                 pixels = load(end - 3 * x - offset - 16, U8x16)
                 store(target + 3 * x + offset, _reverse_five_pixels(pixels, pixels))
@@ -99,12 +118,22 @@ def window(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
     line = int(step[p.COLUMNS]) * size
     if line + SLACK > room:
         return line + SLACK
-    fill_line(source, step, kind, int(step[p.COLUMNS]), work)
     (start, stop), first = _columns_inside(source, step), min(max(-top, 0), height)
     last, before, after = max(min(source.height - top, height), first), start * size, stop * size
+    row = source.address + (top + first) * source.stride + (int(step[p.LEFT]) + start) * size
+    if source.depth == 1 and height * line <= _SMALL and step[p.FILL] == step[p.FILL + 1] == step[p.FILL + 2]:
+        fill = splat(int(step[p.FILL]), U8x32)
+        for offset in range(0, height * line, 64):
+            store(out + offset, fill)
+            store(out + offset + 32, fill)
+        for target in range(out + first * line, out + last * line, line):
+            _copy_over(target + before, row, after - before)
+            store(target + after, fill)  # over what spilled
+            row += source.stride
+        return 0
+    fill_line(source, step, kind, int(step[p.COLUMNS]), work)
     for y in range(first):
         _copy_over(out + y * line, work, line)
-    row = source.address + (top + first) * source.stride + (int(step[p.LEFT]) + start) * size
     for target in range(out + first * line, out + last * line, line):
         _copy_over(target, work, before)
         _copy_over(target + before, row, after - before)

@@ -32,6 +32,7 @@ from vicinal.core.simd import (
     view,
 )
 from vicinal.image import primitives as p
+from vicinal.image.backends.cpu.halve import halve, is_halving
 from vicinal.image.backends.cpu.picture import Picture
 from vicinal.image.backends.cpu.weights import pitch_of, weigh_axis
 from vicinal.image.fusion import support
@@ -210,6 +211,9 @@ def resample(source: Picture, step: Floats, kind: Any, work: int, room: int, out
     y_pitch, x_table, x_pitch, band, results, columns, end = _layout(source, step, work)
     if end - work > room:
         return end - work
+    if is_halving(source, step):
+        halve(source, step, work, out)
+        return 0
     left, right, taps = _weigh_axes(source, step, work, x_table)[1]
     corner, size, line = (
         source.address + left * channels,
