@@ -35,6 +35,10 @@ class Container(Op):
         return super().mixes
 
     @cached_property
+    def changes_every_row(self) -> bool:
+        return super().changes_every_row
+
+    @cached_property
     def depth(self) -> int:
         return 1 + max((child.depth for child in self.children if isinstance(child, Container)), default=0)
 
@@ -121,7 +125,7 @@ class OneOf(Container):
     def unfold(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
         chosen = self.choices[0].draw(keys)
         keys.note(self, choice=chosen)
-        for position in np.unique(chosen).tolist():
+        for position in range(len(self.ops)) if self.changes_every_row else np.unique(chosen).tolist():
             yield from self.ops[position].unfold(keys.take(np.flatnonzero(chosen == position)).at(position))
 
 
@@ -148,7 +152,7 @@ class RandomApply(Container):
     def unfold(self, keys: Keys) -> Iterator[tuple[Op, Keys]]:
         applied = self.choices[0].draw(keys) == 1
         keys.note(self, applied=applied)
-        if applied.any():
+        if applied.any() or self.changes_every_row:
             yield from unfold_in_turn(self.ops, keys.take(np.flatnonzero(applied)))
 
 

@@ -80,6 +80,11 @@ class Op:
         """Whether a sample's result depends on the others in its batch."""
         return any(child.mixes for child in self.children)
 
+    @property
+    def changes_every_row(self) -> bool:
+        """Whether it also changes the form of the rows that didn't draw it. It then runs even if none did."""
+        return any(child.changes_every_row for child in self.children)
+
     def walk(self) -> Iterator["Op"]:
         """This op and every op inside it."""
         yield self

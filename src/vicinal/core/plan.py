@@ -52,6 +52,8 @@ class Plan(ABC):
             _check_targets_follow(stage, self.samples)
         plan = self
         for op, op_keys in stage.unfold(keys):
+            if not (len(op_keys) or op.changes_every_row):
+                continue
             if not plan.accepts(op, op_keys):
                 plan = op.plan_type.after(plan)
             plan.add(op, op_keys)

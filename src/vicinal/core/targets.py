@@ -34,8 +34,14 @@ def _pairs(owner: object, name: str, value: Any) -> tuple[tuple[int, ...], ...]:
     return pairs
 
 
+def _rate(owner: object, name: str, value: Any) -> float:
+    """A sensor's may have a fraction."""
+    rate = checks.number(owner, name, value.item() if getattr(value, "ndim", None) == 0 else value, 1e-9, 10**9)
+    return int(rate) if rate.is_integer() else rate
+
+
 _SETTINGS: dict[str, Any] = {
-    "sample_rate": lambda owner, name, value: checks.whole_number(owner, name, value, 1, 10**9),
+    "sample_rate": _rate,
     "mask_fill": checks.number,
     "box_format": lambda owner, name, value: checks.option(owner, name, value, BOX_FORMATS),
     "keypoint_pairs": _pairs,

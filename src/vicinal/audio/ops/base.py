@@ -21,6 +21,7 @@ MAX_DB = 200
 class AudioOp(Op):
     plan_type = AudioPlan
     why_not_moved = "Audio ops carry only labels and lengths."
+    changes_every_row = True  # to float32, and to a signal that may be padded
     takes_spectrograms: ClassVar[bool] = False
     ranges: ClassVar[tuple[str, ...]] = ()  # the arguments that are a number or a range to draw from
 

@@ -67,7 +67,7 @@ class LogMel(AudioOp):
             checks.refuse(self, "fmax", f"above fmin, which is {self.fmin:g}", self.fmax)
 
     @cached_property
-    def _by_rate(self) -> dict[int, tuple[mel.Tables, list[int]]]:
+    def _by_rate(self) -> dict[float, tuple[mel.Tables, list[int]]]:
         return {}
 
     def _window(self) -> Floats:
@@ -75,7 +75,7 @@ class LogMel(AudioOp):
         hann = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(size) / size)
         return np.pad(hann, ((self.n_fft - size) // 2, (self.n_fft - size + 1) // 2))
 
-    def _bands(self, rate: int) -> list[tuple[int, Array]]:
+    def _bands(self, rate: float) -> list[tuple[int, Array]]:
         """Triangles of equal area: each one's first bin, and its weights."""
         lowest, highest = (_to_mels(hz, self.htk) for hz in (self.fmin, self.fmax or rate / 2))
         edges = _to_hz(np.linspace(lowest, highest, self.n_mels + 2), self.htk)

@@ -1,5 +1,6 @@
 """Ops that change a clip's tempo, its pitch, or both."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,8 +27,8 @@ def _resample(clips: Clips, factor: Floats, after: dict[str, Any]) -> None:
     clips.add(resample.resample, factor, resample.curve().ctypes.data, work=resample.WORK_BYTES, **after)
 
 
-def _stretch(clips: Clips, factor: Floats, rate: int) -> None:
-    hop, lags, spacing = stretch.sizes(min(rate, MAX_RATE))
+def _stretch(clips: Clips, factor: Floats, rate: float) -> None:
+    hop, lags, spacing = stretch.sizes(math.ceil(min(rate, MAX_RATE)))
     clips.add(stretch.stretch, factor, hop, lags, spacing, work=stretch.work_bytes(hop, lags), **_after(clips, factor))
 
 

@@ -33,7 +33,7 @@ class Arrays(Source):
         *,
         spans: Any = None,
         lengths: Any = None,
-        sample_rate: int | None = None,
+        sample_rate: float | None = None,
         mask_fill: float | None = None,
         box_format: str | None = None,
         keypoint_pairs: Sequence[Sequence[int]] | None = None,

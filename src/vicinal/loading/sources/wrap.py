@@ -62,7 +62,7 @@ class Wrap(Source):
         thread_safe: bool = False,
         *,
         targets: Mapping[str, Hashable] | None = None,
-        sample_rate: int | None = None,
+        sample_rate: float | None = None,
         mask_fill: float | None = None,
         box_format: str | None = None,
         keypoint_pairs: Sequence[Sequence[int]] | None = None,
