@@ -1,11 +1,13 @@
 """Decoding through soundfile, with the checks for truncation that it leaves out."""
 
 import io
+import re
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from vicinal.audio.codec import mp3, wav
 from vicinal.audio.limits import MAX_VALUES, too_long
 from vicinal.core.arrays import Array
 from vicinal.core.extras import require
@@ -14,6 +16,9 @@ _BLOCK = 1 << 22  # values. A header's length is not trusted with more memory th
 _UNKNOWN_LENGTH = 2**62
 _NOT_AUDIO = {b"\x00\x05\x16\x07": "it is macOS metadata, not audio", b"<": "it is HTML or XML text, not audio"}
 _FORMAT_NOT_RECOGNISED = 1
+# The library shortens a truncated AIFF, AU or Wave64 file to what is there, and only its log tells.
+_CORRECTED_SIZE = re.compile(r"^ *(?:SSND|Data Size|riff) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_SPHERE_LENGTH = re.compile(rb"NIST_1A\n.{,1000}?\nsample_count -i (\d{1,18})", re.DOTALL)
 
 
 def decode(data: bytes, path: str | None) -> tuple[Array, int]:
@@ -21,14 +26,19 @@ def decode(data: bytes, path: str | None) -> tuple[Array, int]:
     soundfile = require("soundfile", "audio", "Reading audio files")
     if data.startswith(b"OggS"):
         _check_last_page(data)
-    widened = _with_usual_depth(data)
+    mended, lead_in = mp3.with_lead_in(data) or (_with_usual_depth(data), 0)
     try:
-        with _stream_type()(path if path and not widened else io.BytesIO(widened or data)) as file:
-            samples = _read_all(file)
-            is_exact = file.frames < _UNKNOWN_LENGTH and (file.format != "MP3" or _states_its_length(data))
-            if is_exact and len(samples) < file.frames:
-                promise = f"the header promises {file.frames:,} frames, and {len(samples):,} are there"
-                raise ValueError(f"it is truncated: {promise}")
+        with _stream_type()(path if path and not mended else io.BytesIO(mended or data)) as file:
+            stated = _stated_frames(file, data)
+            if stated and stated * file.channels > MAX_VALUES:
+                raise ValueError(f"it has {too_long(stated * file.channels)}")
+            samples = _read_all(file)[lead_in:]
+            if stated and len(samples) < stated:
+                raise ValueError(
+                    f"it is truncated: the header promises {stated:,} frames, and {len(samples):,} are there"
+                )
+            if file.subtype in ("FLOAT", "DOUBLE"):
+                wav.check_finite(samples)
             return samples, file.samplerate
     except soundfile.LibsndfileError as cause:
         raise ValueError(_in_words(cause, data)) from cause
@@ -43,9 +53,16 @@ def _stream_type() -> Any:
     return type("Stream", (require("soundfile", "audio", "Reading audio files").SoundFile,), {"seekable": seekable})
 
 
+def _stated_frames(file: Any, data: bytes) -> int | None:
+    if sphere := _SPHERE_LENGTH.match(data):
+        return int(sphere[1])
+    if corrected := _CORRECTED_SIZE.search(file.extra_info):
+        wav.check_size(int(corrected[1]), int(corrected[2]))
+    is_guess = file.format == "MP3" and not mp3.states_length(data)
+    return None if is_guess or file.frames >= _UNKNOWN_LENGTH else int(file.frames)
+
+
 def _read_all(file: Any) -> Array:
-    if file.frames < _UNKNOWN_LENGTH and file.frames * file.channels > MAX_VALUES:
-        raise ValueError(f"it has {too_long(file.frames * file.channels)}")
     blocks, frames, wanted = [], 0, min(_BLOCK // file.channels, file.frames + 1)
     while True:
         blocks.append(file.read(wanted, dtype="float32", always_2d=True))
@@ -80,9 +97,3 @@ def _check_last_page(data: bytes) -> None:
     page = data[max(data.rfind(b"OggS\0"), 0) :]
     if len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
         raise ValueError("it is truncated: its last Ogg page is not whole")
-
-
-def _states_its_length(mp3: bytes) -> bool:
-    """Without a Xing or Info frame, the library's figure is a guess from the file's size."""
-    tags = 10 + sum(byte << 7 * place for place, byte in enumerate(mp3[9:5:-1])) if mp3.startswith(b"ID3") else 0
-    return any(mark in mp3[tags : tags + 48] for mark in (b"Xing", b"Info"))

@@ -56,12 +56,10 @@ def decode(data: bytes, path: str) -> tuple[Array, int]:
         raise ValueError("it holds no samples")
     if rate > MAX_RATE:
         raise ValueError(f"its rate of {rate:,} Hz is above the limit of {MAX_RATE:,}")
-    if header is not None and header.holds_floats and not np.isfinite(samples).all():
-        raise ValueError("some of its samples are NaN or infinite")
     return samples.T, rate
 
 
-def resampled(clip: Array, rate: int, wanted: int) -> Array:
+def resampled(clip: Array, rate: int, wanted: float) -> Array:
     """(channels, time) at another rate, in C order."""
     if clip.size * wanted > MAX_VALUES * rate:
         raise ValueError(f"at {wanted:,} Hz it has {too_long(clip.size * wanted / rate)}")

@@ -10,7 +10,12 @@ from vicinal.core.arrays import Array
 _SIGNATURES = {b"RIFF": "<", b"RF64": "<", b"RIFX": ">"}
 _INTEGERS, _FLOATS, _EXTENSIBLE = 1, 3, 0xFFFE
 # What programs write for the length when they can't go back to fill it in.
-_UNKNOWN_SIZES = (range(0x7FFF0000 - 1024, 0x80000100), range(0xFFFF0000, 2**32), range(2**63 - 1, 2**64))
+_UNKNOWN_SIZES = (
+    range(0x7F000000 - 1024, 0x7F000100),
+    range(0x7FFF0000 - 1024, 0x80000100),
+    range(0xFFFF0000, 2**32),
+    range(2**63 - 1, 2**64),
+)
 _MOST_CHUNKS = 10_000
 
 
@@ -24,16 +29,13 @@ class Wav(NamedTuple):
     size: int
     streamed: bool
 
-    @property
-    def holds_floats(self) -> bool:
-        return self.encoding == _FLOATS
-
     def samples(self, data: bytes) -> Array | None:
         """As (frames, channels), if they are plain numbers. The library takes longer to open a file than this takes."""
         width, spare = divmod(self.frame_bytes, self.channels)
         count = self.size // self.frame_bytes * self.channels
-        if spare == 0 and self.holds_floats and width == 4:
+        if spare == 0 and self.encoding == _FLOATS and width == 4:
             values = np.frombuffer(data, self.order + "f4", count, self.start).astype(np.float32)
+            check_finite(values)
         elif spare == 0 and self.encoding == _INTEGERS and width in (2, 5, 6, 7, 8):
             top = min(width, 4)  # float32 has no room for the lower bytes
             first = self.start + (width - top if self.order == "<" and count else 0)
@@ -45,6 +47,8 @@ class Wav(NamedTuple):
 
     def with_length(self, data: bytes) -> bytes:
         """A streamed file as it would be with its length filled in."""
+        if data.startswith(b"RF64"):
+            return data[:28] + struct.pack("<Q", self.size) + data[36:]
         return data[: self.start - 4] + struct.pack(self.order + "I", self.size) + data[self.start :]
 
 
@@ -72,13 +76,20 @@ def header(data: bytes) -> Wav | None:
     if name != b"data" or layout is None or not all(layout):
         return None
     size, present = size if long_size is None else long_size, len(data) - at
-    streamed = size == 0 and not _is_chunk(data, at, order)
-    if size > present:
-        streamed = any(size in sizes for sizes in _UNKNOWN_SIZES)
-        if not streamed:
-            raise ValueError(f"it is truncated: the header promises {size:,} bytes of sound, and {present:,} are there")
+    check_size(size, present)
+    streamed = size > present or (size == 0 and not _is_chunk(data, at, order))
     channels, rate, frame_bytes = layout
     return Wav(order, encoding, channels, rate, frame_bytes, at, present if streamed else size, streamed)
+
+
+def check_size(promised: int, present: int) -> None:
+    if promised > present and not any(promised in sizes for sizes in _UNKNOWN_SIZES):
+        raise ValueError(f"it is truncated: the header promises {promised:,} bytes of sound, and {present:,} are there")
+
+
+def check_finite(samples: Array) -> None:
+    if not np.isfinite(samples).all():
+        raise ValueError("some of its samples are NaN or infinite")
 
 
 def _is_chunk(data: bytes, at: int, order: str) -> bool:
