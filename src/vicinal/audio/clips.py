@@ -3,10 +3,13 @@
 import numpy as np
 
 from vicinal.audio.limits import MAX_VALUES, too_long
+from vicinal.core.arrays import Ints
 from vicinal.core.errors import RowError
+from vicinal.core.jit import quick
 from vicinal.core.samples import Listed, Located, Samples
 
 _FLOAT = np.dtype(np.float32)
+_FINE, _EMPTY, _TOO_LONG, _TURNED, _WAVEFORM = range(5)
 
 
 def located(samples: Samples, user: str, spectrograms: bool) -> Located:
@@ -33,15 +36,28 @@ def _check_shapes(found: Located, user: str, spectrograms: bool) -> None:
         if spectrograms:
             wanted, way_out = "spectrograms of shape (bands, frames) or (channels, bands, frames)", "Put LogMel first"
         raise RowError(f"{user} takes {wanted}, got {tuple(shapes[0].tolist())}. {way_out}.")
-    sizes = shapes.prod(axis=1)
-    if not sizes.all():
-        raise RowError(f"{user} got a clip that holds no samples. Leave it out.", int(sizes.argmin()))
-    if sizes.max() > MAX_VALUES:
-        raise RowError(f"{user} got {too_long(sizes.max())}. Cut it into parts.", int(sizes.argmax()))
-    if shapes.shape[1] == 2 and not spectrograms:
-        channels, length = shapes.T
-        turned = np.where(length <= 8, channels > 32, (channels > 512) & (channels > length))
-        if turned.any():
-            row = int(turned.argmax())
-            problem = f"{user} takes (channels, time), but {tuple(shapes[row].tolist())} looks like (time, channels)"
-            raise RowError(f"{problem}. Pass its transpose, clip.T.", row)
+    row, flaw = _first_flaw(shapes, spectrograms)
+    if flaw != _FINE:
+        shape = tuple(shapes[row].tolist())
+        problems = {
+            _EMPTY: "got a clip that holds no samples. Leave it out.",
+            _TOO_LONG: f"got {too_long(shapes[row].prod())}. Cut it into parts.",
+            _TURNED: f"takes (channels, time), but {shape} looks like (time, channels). Pass its transpose, clip.T.",
+            _WAVEFORM: f"takes spectrograms, but {shape} looks like a waveform's (channels, time). Put LogMel first.",
+        }
+        raise RowError(f"{user} {problems[flaw]}", row)
+
+
+@quick
+def _first_flaw(shapes: Ints, spectrograms: bool) -> tuple[int, int]:
+    for row, shape in enumerate(shapes):
+        size = shape.prod()
+        if size == 0 or size > MAX_VALUES:
+            return row, _TOO_LONG if size else _EMPTY
+        if len(shape) == 2:
+            lines, length = shape[0], shape[1]
+            if spectrograms and lines <= 2:
+                return row, _WAVEFORM
+            if not spectrograms and (lines > 32 if length <= 8 else lines > max(512, length)):
+                return row, _TURNED
+    return 0, _FINE

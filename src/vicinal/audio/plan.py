@@ -1,6 +1,6 @@
 """The plan for a chunk of clips: the steps that its ops drew, run in one kernel call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from vicinal.core.padding import SIGNAL
 from vicinal.core.plan import Plan
 from vicinal.core.samples import Listed, Located, Stacked
 from vicinal.core.scratch import Scratch
-from vicinal.core.sink import Fresh, Sink
+from vicinal.core.sink import Sink
 
 # A target that takes each clip's length, and where its signal starts and stops, to the next plan.
 _EXTENT = "_signal"
@@ -44,15 +44,12 @@ class Clips:
     stop = property(lambda self: self._column(STOP))
 
     @property
-    def known_rate(self) -> int | None:
-        return self._plan.samples.settings.get("sample_rate")
-
-    @property
-    def rate(self) -> int:
-        if self.known_rate is None:
+    def rate(self) -> float:
+        rate: float | None = self._plan.samples.settings.get("sample_rate")
+        if rate is None:
             way_out = "Pass sample_rate= to the call, as in op(clip, sample_rate=16000), or to vc.Arrays or vc.Wrap."
             raise self.error(f"needs the sample rate. {way_out}")
-        return self.known_rate
+        return rate
 
     def error(self, problem: str, position: int = 0) -> RowError:
         return RowError(f"{self._user} {problem}", self.rows.item(position))
@@ -90,10 +87,6 @@ class Clips:
         plan.append(addresses, int(largest), work, (records, owner))
         if bands is not None:
             plan.spectrograms = True
-
-    def replace(self, change: Callable[[int, Array], Array]) -> None:
-        """Run the steps so far, and then `change(position, clip)`, which keeps the shape (channels, time)."""
-        self._plan.replace(self.rows, change)
 
 
 @quick
@@ -147,9 +140,6 @@ class AudioPlan(Plan):
             extents = _stacked(self.samples.targets[_EXTENT])
             known = extents[:, 0] == self.states[:, LENGTH]  # a Lambda may have changed the length
             self.states[known, START:] = extents[known, 1:]
-        self._restart(source)
-
-    def _restart(self, source: Located) -> None:
         self._source, self._largest, self._work = source, 0, 0
         self._steps: list[Ints] = []
         self._owners: list[object] = []
@@ -170,17 +160,6 @@ class AudioPlan(Plan):
         self._steps.append(addresses)
         self._owners.append(owner)
         self._largest, self._work = max(self._largest, largest), max(self._work, work)
-
-    def replace(self, rows: Ints, change: Callable[[int, Array], Array]) -> None:
-        sink = Fresh()
-        self._write_inputs(sink)
-        results = list(sink.output)
-        for position, row in enumerate(rows.tolist()):
-            clip = results[row].reshape(-1, results[row].shape[-1])
-            clip[:] = change(position, clip)
-        source = sink.samples().locate(dense=True)
-        assert source is not None
-        self._restart(source)
 
     def write(self, sink: Sink) -> None:
         sink.settings = {**self.samples.settings, SIGNAL: True} | ({_SPECTROGRAM: True} if self.spectrograms else {})

@@ -12,8 +12,7 @@ import numpy as np
 from vicinal.audio import clips
 from vicinal.audio.codec.reading import is_audio, mixed_down, read, resampled
 from vicinal.core import checks
-from vicinal.core.arrays import Array, Ints
-from vicinal.core.errors import RowError
+from vicinal.core.arrays import Array
 from vicinal.core.interop import is_tensor, to_array
 from vicinal.core.listing import walk
 from vicinal.core.samples import Listed
@@ -105,20 +104,20 @@ class Recordings:
             if isinstance(source, InMemory)
             else _files(owner, [source] if isinstance(source, str) else source)
         )
-        self._kept: dict[tuple[int, int | None], Recording] = {}
-        self._locks: dict[int, threading.Lock] = {}
+        self._kept: dict[tuple[int, float | None], Recording] = {}
+        self._locks: dict[tuple[int, int], threading.Lock] = {}
 
     @property
     def needs_rate(self) -> bool:
         return self._arrays is None or self._rate is not None
 
-    def fetch(self, picks: Ints, rate: int | None) -> dict[int, Recording]:
-        """The recordings with these numbers. Without a rate, arrays come as they are."""
-        return {pick: self._kept.get((pick, rate)) or self._load(pick, rate) for pick in set(picks.tolist())}
+    def fetch(self, pick: int, rate: float | None) -> Recording:
+        """Without a rate, an array comes as it is."""
+        return self._kept.get((pick, rate)) or self._load(pick, rate)
 
-    def _load(self, pick: int, rate: int | None) -> Recording:
-        # A lock for each process: the thread that held one during a fork doesn't exist in the child.
-        with self._locks.setdefault(os.getpid(), threading.Lock()):
+    def _load(self, pick: int, rate: float | None) -> Recording:
+        # Locks for each process: a thread that held one during a fork doesn't exist in the child.
+        with self._locks.setdefault((os.getpid(), pick), threading.Lock()):
             if (pick, rate) in self._kept:
                 return self._kept[pick, rate]
             samples = self._decode(pick, rate)
@@ -129,10 +128,6 @@ class Recordings:
                 self._kept[pick, rate], self._room = recording, self._room - samples.nbytes
             return recording
 
-    def _decode(self, pick: int, rate: int | None) -> Array:
-        try:
-            if self._arrays is None:
-                return np.atleast_2d(read(self.names[pick], rate)[0])
-            return resampled(self._arrays[pick], self._rate, rate) if self._rate and rate else self._arrays[pick]
-        except ValueError as cause:
-            raise RowError(f"{self._owner} can't use one of its recordings. {cause}") from cause
+    def _decode(self, pick: int, rate: float | None) -> Array:
+        samples, own = read(self.names[pick]) if self._arrays is None else (self._arrays[pick], self._rate)
+        return resampled(np.atleast_2d(samples), own, rate) if own and rate else samples

@@ -1,19 +1,28 @@
 """Ops that use the user's own recordings."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from vicinal.audio import convolution
-from vicinal.audio.kernels import noise
+from vicinal.audio.kernels import noise, reverb
 from vicinal.audio.limits import MAX_RATE
 from vicinal.audio.ops.base import MAX_DB, Effect, Span
 from vicinal.audio.plan import Clips
 from vicinal.audio.recordings import InMemory, Recording, Recordings, checked_source
 from vicinal.core import checks
-from vicinal.core.arrays import Array, Ints
+from vicinal.core.arrays import Ints
 from vicinal.core.keys import Keys
+
+
+class _Picked(NamedTuple):
+    """The recording that each row drew."""
+
+    number: Ints
+    address: Ints
+    length: Ints
+    stride: Ints  # bytes between channels, or 0 where all get the same
+    owner: dict[int, Recording]
 
 
 @dataclass(frozen=True)
@@ -34,9 +43,19 @@ class _Recorded(Effect):
                 checks.refuse(self, "source_rate", "left out for files, which state their own", self.source_rate)
         self._set(_recordings=Recordings(type(self).__name__, self.source, self.source_rate, self.cache_bytes))
 
-    def _pick(self, keys: Keys, clips: Clips) -> tuple[Ints, dict[int, Recording]]:
+    def _pick(self, keys: Keys, clips: Clips) -> _Picked:
         picks = keys.integers("recording", 0, len(self._recordings.names) - 1)
-        return picks, self._recordings.fetch(picks, clips.rate if self._recordings.needs_rate else None)
+        rate, numbers = clips.rate if self._recordings.needs_rate else None, picks.tolist()
+        found: dict[int, Recording] = {}
+        for number in dict.fromkeys(numbers):
+            try:
+                found[number] = self._recordings.fetch(number, rate)
+            except ValueError as cause:
+                raise clips.error(f"can't use one of its recordings. {cause}", numbers.index(number)) from cause
+        address, channels, length = np.array([found[number][1:] for number in numbers]).T
+        matches = channels == clips.channels
+        to_mean = 4 * length * channels * (~matches & (channels > 1))
+        return _Picked(picks, address + to_mean, length, 4 * length * matches, found)
 
     def _note(self, keys: Keys, picks: Ints, **values: Any) -> None:
         if keys.trace is not None:
@@ -58,16 +77,12 @@ class BackgroundNoise(_Recorded):
         super().__post_init__()
 
     def lower(self, keys: Keys, clips: Clips) -> None:
-        picks, found = self._pick(keys, clips)
-        numbers = sorted(found)
-        table = np.array([found[number][1:] for number in numbers])
-        address, channels, length = table[np.searchsorted(numbers, picks)].T
-        first = keys.integers("first", 0, np.where(length >= clips.length, length - clips.length, length - 1))
+        picks, address, length, stride, owner = self._pick(keys, clips)
+        spare = length - clips.length
+        first = keys.integers("first", 0, np.where(spare >= 0, spare, length - 1))
         snr_db = self._draw(keys, "snr_db")
         self._note(keys, picks, first_sample=first, snr_db=snr_db)
-        matches = channels == clips.channels
-        address = address + 4 * length * channels * (~matches & (channels > 1))
-        clips.add(noise.add_recording, snr_db, address, length, 4 * length * matches, first, owner=found)
+        clips.add(noise.add_recording, snr_db, address, length, stride, first, owner=owner)
 
 
 @dataclass(frozen=True)
@@ -82,13 +97,14 @@ class Reverb(_Recorded):
         return ("the recording",) if len(self._recordings.names) > 1 else ()
 
     def lower(self, keys: Keys, clips: Clips) -> None:
-        picks, found = self._pick(keys, clips)
+        picks, address, taps, stride, owner = self._pick(keys, clips)
         self._note(keys, picks)
-
-        def reverberate(position: int, clip: Array) -> Array:
-            room = found[picks.item(position)]
-            return convolution.in_room(
-                clip, room.samples[: len(clip)] if room.channels == len(clip) else room.samples[-1:]
-            )
-
-        clips.replace(reverberate)
+        if taps.max() > reverb.MAX_TAPS:
+            position = int(np.argmax(taps > reverb.MAX_TAPS))
+            problem = f"takes responses of up to {reverb.MAX_TAPS:,} samples, and one has {taps[position]:,}"
+            raise clips.error(f"{problem}: {self._recordings.names[picks.item(position)]}. Cut it short.", position)
+        blocks = reverb.block_sizes(taps, clips.length)
+        for block in set(blocks.tolist()):
+            rows, tables = blocks == block, [table.ctypes.data for table in reverb.tables(block)]
+            response, work = (address[rows], taps[rows], stride[rows]), reverb.work_bytes(block)
+            clips.some(rows).add(reverb.reverberate, *response, block, *tables, work=work, owner=owner)
