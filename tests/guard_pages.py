@@ -13,6 +13,7 @@ from unittest import mock
 
 import numpy as np
 from examples import FOR_PICTURES
+from support.guards import guarded_memory
 
 import vicinal as vc
 from vicinal import image
@@ -61,19 +62,6 @@ PIPELINES = [
     vc.Compose([image.RandomVerticalFlip(1), image.TrivialAugmentWide(interpolation="bilinear")]),
     vc.Compose([image.RandomCrop(5, pad_if_needed=True), image.TrivialAugmentWide(interpolation="bilinear")]),
 ]
-
-
-def guarded_memory(size, access):
-    """Whole pages of noise, at least `size` bytes, between two pages that allow no access."""
-    pages = -(-size // mmap.PAGESIZE)
-    whole = np.frombuffer(mmap.mmap(-1, (pages + 2) * mmap.PAGESIZE), np.uint8)
-    memory = whole[mmap.PAGESIZE : -mmap.PAGESIZE]
-    memory[:] = np.random.default_rng(0).integers(20, 230, len(memory), np.uint8)
-    mprotect = ctypes.CDLL(None).mprotect
-    mprotect.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
-    assert mprotect(whole.ctypes.data, whole.nbytes, 0) == 0
-    assert mprotect(memory.ctypes.data, memory.nbytes, access) == 0
-    return memory
 
 
 def placed(memory, gap, dtype="uint8"):

@@ -3,6 +3,8 @@
 import numpy as np
 import soundfile
 
+import vicinal as vc
+
 RATE = 16_000
 
 
@@ -35,3 +37,16 @@ def pitch(clip, rate=RATE):
     """The strongest frequency."""
     size = 1 << 19
     return np.abs(np.fft.rfft(clip * np.hanning(len(clip)), size)).argmax() * rate / size
+
+
+def snr_db(signal, clean, noisy):
+    """`signal` is `clean` without its padding."""
+    return power_db(signal) - power_db(noisy.astype(np.float64) - clean)
+
+
+def drawn(op, clips, name, rate=RATE):
+    """Each clip's result, and the value that the last op says it drew."""
+    source = vc.Arrays(clips, sample_rate=rate)
+    loader = vc.Loader(source, op, batch_size=len(clips), shuffle=False, seed=0, stack=False)
+    values = [loader.explain(index, 0)[-1].values[name] for index in range(len(clips))]
+    return zip(loader.peek().inputs, values, strict=True)

@@ -1,0 +1,39 @@
+"""The kernels work on raw addresses, so nothing but these tests checks their bounds."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.sounds import RATE, hiss, room
+
+import vicinal as vc
+from vicinal import audio
+from vicinal.core.scratch import Scratch
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+def test_no_step_reads_or_writes_outside_its_memory(tmp_path):
+    script = Path(__file__).parents[1] / "audio_guard_pages.py"
+    run = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=tmp_path, check=False)
+    assert run.stdout, run.stderr[-3000:]
+    assert int(run.stdout) > 4000
+    assert -run.returncode in (signal.SIGSEGV, signal.SIGBUS)  # from its own last read of the guard
+
+
+def test_a_plan_asks_for_all_the_memory_that_its_steps_use(monkeypatch):
+    ops = [audio.Speed((0.25, 4)), audio.Reverb(room(900)), audio.PitchShift(12), audio.LogMel(64, 2, 40)]
+    pipeline, clips = vc.Compose([*ops, audio.SpecAugment()]), [hiss((2, length)) for length in (900, 1, 2000)]
+    expected = pipeline.batch(clips, 0, sample_rate=RATE)
+    memory, asked = np.full(16 << 20, 255, np.uint8), []
+
+    def exactly(scratch, size):
+        asked.append(size)
+        return memory[1 : 1 + size]
+
+    monkeypatch.setattr(Scratch, "at_least", exactly)
+    for actual, wanted in zip(pipeline.batch(clips, 0, sample_rate=RATE), expected, strict=True):
+        np.testing.assert_array_equal(actual, wanted)
+    assert 0 < np.flatnonzero(memory != 255).max() <= max(asked)
