@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -34,16 +35,12 @@ def read(path: Path, text: str, layout: Layout, wanted: Sequence[str], delimiter
     for name in wanted:
         position(path, best.names, name)
     layout = replace(layout, preamble="".join(lines[: best.line]))
-    # The header of a single column shows no delimiter, so the rows must.
-    layouts = [replace(layout, delimiter=header.delimiter) for header in headers if _rank(header) == _rank(best)]
-    # Many programs write tabs between cells and never quote.
-    layouts += [
-        replace(tabbed, quoting=False) for tabbed in layouts if tabbed.delimiter == "\t" == layouts[0].delimiter
-    ]
     errors = []
-    for layout in layouts:
+    # The header of a single column shows no delimiter, so the rows must.
+    for mark in (header.delimiter for header in headers if _rank(header) == _rank(best)):
+        read_as = _tab_separated if mark == "\t" == best.delimiter else _sheet
         try:
-            return _sheet(path, lines, best, layout)
+            return read_as(path, lines, best, replace(layout, delimiter=mark))
         except ValueError as error:
             errors.append(error)
     raise errors[0]
@@ -57,17 +54,37 @@ def _rank(header: _Header) -> tuple[int, ...]:
 
 def _headers(lines: list[str], delimiter: str, wanted: Sequence[str]) -> Iterator[_Header]:
     """The rows that may be the header."""
+    begun = set[tuple[int, bool]]()  # the shapes of the full rows since the last empty one
     for line in range(min(len(lines), _HEADER_WITHIN)):
         if not lines[line].strip(' \t\r\n"' + delimiter):
+            begun.clear()
             continue
         row = lines[line : line + 3]  # a name may hold a line break
         names = next(csv.reader(row, delimiter=delimiter))
         padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
         names = next(csv.reader(row, delimiter=delimiter, skipinitialspace=True)) if padded else names
         found = sum(bool(matches(names, name)) for name in wanted)
-        yield _Header(found, names, line, delimiter, padded)
-        if wanted and found == len(wanted):
-            return
+        # Inside a table, one cell that reads like a wanted name is only a value.
+        if found > 1 or (len(names), padded) not in begun:
+            yield _Header(found, names, line, delimiter, padded)
+            if wanted and found == len(wanted):
+                return
+        if len(names) > 1 and all(map(str.strip, names[1:])):
+            begun.add((len(names), padded))
+
+
+def _tab_separated(path: Path, lines: list[str], header: _Header, layout: Layout) -> Sheet:
+    """Many programs write tabs between cells and never quote. Their stray quotation marks must not join rows."""
+    try:
+        quoted = _sheet(path, lines, header, layout)
+    except ValueError:
+        with suppress(ValueError):
+            return _sheet(path, lines, header, replace(layout, quoting=False))
+        raise
+    if any("\t" in cell for column in quoted.columns for cell in column):
+        with suppress(ValueError):
+            return _sheet(path, lines, header, replace(layout, quoting=False))
+    return quoted
 
 
 def _sheet(path: Path, lines: list[str], header: _Header, layout: Layout) -> Sheet:
@@ -79,11 +96,13 @@ def _sheet(path: Path, lines: list[str], header: _Header, layout: Layout) -> She
         strict=True,
     )
     rows, numbers, width, line = [], [], len(header.names), header.line + 1
+    # Files that were joined end to end bring their headers along.
+    repeats = [header.names, ["\ufeff" + header.names[0], *header.names[1:]]] if width > 1 else []
     try:
         for row in reader:
-            if "".join(row).strip():
+            if "".join(row).strip() and not (rows and row in repeats):
                 if len(row) != width:
-                    if "".join(row[width:]).strip() or not layout.quoting:
+                    if width == 1 or "".join(row[width:]).strip() or not layout.quoting:
                         raise ValueError(
                             f"Line {line} of {path} has {len(row)} cells, but the header has {width}. "
                             f"Put quotation marks around a text that holds {layout.delimiter!r}."

@@ -26,6 +26,10 @@ def labels_and_classes(sheet: Sheet, column: str, classes: Sequence[Any] | None)
         return np.array(cells, np.float32), []
     found_names = {name for name in names if name}
     ordered = _sorted(list(found_names)) if classes is None else given_classes("Table", classes)
+    if classes is None and (twins := _spelt_alike(ordered)):
+        first, second = (f"{name!r} ({sheet.place(names.index(name))})" for name in twins)
+        way_out = "Spell them alike, or list both in classes= if they are two classes."
+        raise ValueError(f"Table: the labels {first} and {second} look like one class. {way_out}")
     if unknown := found_names.difference(ordered):
         problem = f"{sheet.path} has classes that classes= lacks: {some(_sorted(list(unknown)))}"
         raise ValueError(f"Table: {problem}. Add them, or remove their rows.")
@@ -39,6 +43,15 @@ def _name(cell: Any) -> str | None:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return None if isinstance(cell, list | dict | bytes) else str(cell)
+
+
+def _spelt_alike(names: list[str]) -> tuple[str, str] | None:
+    """Two that differ only as "Yes" and "yes" do, or "1" and "1.0"."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.setdefault(name.casefold().removesuffix(".0"), name)) != name:
+            return other, name
+    return None
 
 
 def _sorted(names: list[str]) -> list[str]:

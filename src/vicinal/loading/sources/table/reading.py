@@ -62,6 +62,9 @@ def _decoded(path: Path, kind: str, encoding: str) -> tuple[str, Layout]:
 
 
 def _jsonl(path: Path, text: str, layout: Layout) -> Sheet:
+    wanted = 'JSON Lines has an object such as {"text": "..."} on each line.'
+    if text.lstrip().startswith("["):
+        raise ValueError(f"{path} holds a JSON array. {wanted} pandas writes that with lines=True.")
     rows, lines = list[dict[str, Any]](), []
     # Not `splitlines`: a JSON string may hold U+2028 and the like as they are.
     for line, typed in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
@@ -72,7 +75,7 @@ def _jsonl(path: Path, text: str, layout: Layout) -> Sheet:
                     raise ValueError(f"it is a {type(rows[-1]).__name__}")
             except (ValueError, RecursionError) as cause:
                 problem = f"Line {line} of {path} is not a JSON object ({getattr(cause, 'msg', cause)})"
-                raise ValueError(f'{problem}. JSON Lines has one such as {{"text": "..."}} on each line.') from cause
+                raise ValueError(f"{problem}. {wanted}") from cause
             lines.append(line)
     names = list(dict.fromkeys(name for row in rows for name in row))
     if len(names) * len(rows) > 10 * len(text) + 10**6:
