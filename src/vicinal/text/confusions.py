@@ -12,7 +12,7 @@ KEYBOARDS = {
 # Pairs that look alike in print. Each is confused both ways, and keeps its case.
 _LOOK_ALIKE = """
     a-o c-e c-o e-o b-h h-k h-n n-u u-v v-y i-j i-l l-t f-t g-q g-y r-n s-z p-q m-rn m-nn d-cl w-vv h-li u-ii n-ri
-    B-R B-E C-G D-O O-Q E-F F-P P-R I-J I-L I-T H-N M-N K-X U-V V-Y S-Z W-VV
+    B-R B-E C-G D-O O-Q E-F F-P P-R I-J I-L I-T H-N M-N K-X U-V V-Y S-Z
 """
 _LOOK_LIKE_DIGITS = "o-0 O-0 D-0 l-1 i-1 I-1 z-2 Z-2 A-4 s-5 S-5 b-6 G-6 T-7 B-8 g-9 q-9"
 

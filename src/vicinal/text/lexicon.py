@@ -1,20 +1,22 @@
 """Tables of synonyms, in the form that the kernels read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, compress
 
 import numpy as np
 
+from vicinal.text import unicode
 from vicinal.text.kernels import digests
 from vicinal.text.protection import Protection
 from vicinal.text.texts import Lexicon, Texts
 
 
-def of_synonyms(synonyms: Mapping[str, Iterable[str]], protection: Protection) -> Lexicon:
+def of_synonyms(synonyms: Iterable[tuple[str, Sequence[str]]], protection: Protection) -> Lexicon:
     """Without the synonyms that are protected, or that are the word itself. Keys that differ in case are merged."""
-    keys = Texts.of(list(synonyms))
+    pairs = [(form, others) for word, others in synonyms for form in unicode.forms(word)]
+    keys = Texts.of([word for word, _ in pairs])
     merged: dict[int, tuple[str, list[str]]] = {}
-    for slot, (word, others) in zip(digests.slots(keys)[1].tolist(), synonyms.items(), strict=True):
+    for slot, (word, others) in zip(digests.slots(keys)[1].tolist(), pairs, strict=True):
         merged.setdefault(slot, (word, []))[1].extend(other for other in others if other.lower() != word.lower())
     entries = list(chain.from_iterable(others for _, others in merged.values()))
     allowed = protection.allows(entries)

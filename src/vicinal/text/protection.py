@@ -1,6 +1,5 @@
 """What an op must leave alone: the defaults, and the user's words, phrases and patterns."""
 
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -22,9 +21,9 @@ class Protection:
 
     def __init__(self, entries: Sequence[str], patterns: Sequence[str]) -> None:
         regex = unicode.regex()
-        forms = {unicodedata.normalize(form, entry) for entry in entries for form in ("NFC", "NFD")} | {*entries}
-        is_plain = regex.compile(rf"(?V1)(?:(?!\u02bc){_SPACED})+").fullmatch
-        self._words, _ = digests.slots(Texts.of([*PROTECTED, *filter(is_plain, forms)]))
+        forms = {form for entry in (*PROTECTED, *entries) for form in unicode.forms(entry)}
+        is_plain = regex.compile(rf"(?V1)(?:(?!\u02bc){_SPACED})+|{unicode.UNSPACED_PATTERN}").fullmatch
+        self._words, _ = digests.slots(Texts.of(list(filter(is_plain, forms))))
         self._patterns = [regex.compile(pattern) for pattern in patterns]
         if phrases := [form for form in forms if not is_plain(form)]:
             phrases += [phrase.replace(*pair) for phrase in phrases for pair in ("'\u2019", "\u2019'")]

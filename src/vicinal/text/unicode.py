@@ -1,5 +1,6 @@
 """What the kernels know about each code point, taken from the `regex` module's Unicode data."""
 
+import unicodedata
 from functools import cache
 from typing import Any
 
@@ -56,6 +57,13 @@ _CODE_POINTS = 0x110000
 
 def regex() -> Any:
     return require("regex", "text", "vicinal.text")
+
+
+def forms(word: str) -> list[str]:
+    """A word as it is, with its accents composed, and with them apart. Texts are never normalised, so entries are."""
+    if word.isascii():
+        return [word]
+    return list(dict.fromkeys([word, unicodedata.normalize("NFC", word), unicodedata.normalize("NFD", word)]))
 
 
 @cache

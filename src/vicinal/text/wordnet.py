@@ -31,12 +31,16 @@ def load(folder: str | None, senses: int, protection: Protection) -> Lexicon:
 
 @lru_cache(maxsize=4)
 def _lexicon(folder: Path, senses: int, protection: Protection) -> Lexicon:
-    return lexicon.of_synonyms(read(folder, senses), protection)
+    return lexicon.of_synonyms(read(folder, senses).items(), protection)
 
 
 class _Entry(NamedTuple):
     tagged: int  # how many of the word's senses occurred in WordNet's corpus
     offsets: list[str]  # of its senses, the commonest first
+
+    def common(self, senses: int) -> list[str]:
+        """Senses that never occurred are in no order, so one counts only if the word has no other."""
+        return self.offsets if len(self.offsets) == 1 else self.offsets[: min(senses, self.tagged)]
 
 
 def read(folder: Path, senses: int) -> dict[str, list[str]]:
@@ -59,15 +63,17 @@ def read(folder: Path, senses: int) -> dict[str, list[str]]:
             for words in _common_synsets(folder / f"data.{part}", index, senses):
                 for word in words:
                     if ranks[word] == (index[word].tagged, len(index[word].offsets)):
-                        synonyms[word] += [other for other in words if other != word]
+                        synonyms[word] += words
         irregular = {line.partition(" ")[0] for path in folder.glob("*.exc") for line in _lines(path)}
     except (ValueError, LookupError) as cause:
         raise ValueError(f"The files in {folder} are not as WordNet 3 writes them ({cause!r:.100})") from cause
-    return {
-        word: [other.replace("_", " ") for other in dict.fromkeys(others)]
+    # A phrase that holds the word only narrows it, as "identity card" does "card".
+    found = {
+        word: [other.replace("_", " ") for other in dict.fromkeys(others) if word not in other.split("_")]
         for word, others in synonyms.items()
         if others and "_" not in word and word not in irregular and not _is_inflected(word, indices)
     }
+    return {word: others for word, others in found.items() if others}
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -88,11 +94,7 @@ def _common_synsets(path: Path, index: dict[str, _Entry], senses: int) -> Iterat
         if (end := 2 * int(count, 16)) > 2:
             # An adjective may end in a note of its position, as "galore(ip)" does.
             words = (word.partition("(")[0] for word in rest.split(" ", end)[:end:2])
-            yield [
-                word
-                for word in words
-                if word in index and offset in index[word].offsets[: min(senses, index[word].tagged or senses)]
-            ]
+            yield [word for word in words if word in index and offset in index[word].common(senses)]
 
 
 def _is_inflected(word: str, indices: dict[str, dict[str, _Entry]]) -> bool:

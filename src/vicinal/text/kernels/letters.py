@@ -14,6 +14,7 @@ REPLACE, INSERT, SWAP, DELETE, CONFUSE = range(5)
 LONGEST = 8  # code points that one edit adds
 _ATTEMPTS = 24  # an edit that changes nothing, or makes a protected word, is drawn again
 _A = ord("a")
+_EAST_ASIAN = 0x3000  # where scripts of thousands of letters begin
 
 
 class Letters(NamedTuple):
@@ -80,8 +81,18 @@ def _can_edit(text: Scanned, letters: Letters, action: int, start: int, at: int,
     return _differ(text.codes, at, middle, text.codes, middle, _grapheme_end(text, middle, end))
 
 
+@inline
+def _is_same_script(text: Scanned, at: int, other: int) -> bool:
+    """Whether a letter begins at `other`, and is of the script of the one `at`. Most alphabets have 128 code points."""
+    kind = BEGINS | u.WORD | u.LATIN | u.UNSPACED
+    same_block = min(text.codes[at], _EAST_ASIAN) >> 7 == min(text.codes[other], _EAST_ASIAN) >> 7
+    return bool(same_block and text.marks[at] & kind == text.marks[other] & kind)
+
+
 @routine
-def _put_letter(text: Scanned, letters: Letters, row: int, at: int, draw: int, out: Array, written: int) -> int:
+def _put_letter(
+    text: Scanned, letters: Letters, row: int, word: int, at: int, draw: int, out: Array, written: int
+) -> int:
     """Write a letter that may stand beside the one `at`. Returns where it ends, or -1 if the draw gave none."""
     script = text.marks[at] & (u.LATIN | u.UNSPACED)
     if len(letters.codes):
@@ -95,8 +106,10 @@ def _put_letter(text: Scanned, letters: Letters, row: int, at: int, draw: int, o
     # For any other script, the text is its own alphabet.
     last = text.starts[row + 1]
     start = text.starts[row] + draw % (last - text.starts[row])
-    if text.marks[start] & (BEGINS | u.WORD | u.LATIN | u.UNSPACED) != BEGINS | u.LETTER | script:
-        return -1
+    if not _is_same_script(text, at, start):
+        start = text.words[word, START] + draw % (text.words[word, END] - text.words[word, START])
+        if script & u.UNSPACED or not _is_same_script(text, at, start):
+            return -1
     end = _grapheme_end(text, start, min(last, start + LONGEST + 1))
     return copy(text.codes, start, end, out, written) if end - start <= LONGEST else -1
 
@@ -127,7 +140,7 @@ def _edit_word(
             if text.table[u.KIND, out[written - 1]] & u.DIGIT and rest - at == end - start:
                 continue  # it would be a number
         elif action != DELETE:
-            new, written = written, _put_letter(text, letters, row, at, draw, out, written)
+            new, written = written, _put_letter(text, letters, row, word, at, draw, out, written)
             if written < 0:
                 continue
             capital = _is_capital(text, at) if action == REPLACE else style_of(text, start, end) == UPPER

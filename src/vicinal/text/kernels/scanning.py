@@ -17,7 +17,7 @@ ADDRESS = 1 << 25  # of a word: part of a URL or the like
 START, END, MARKS = range(3)  # the columns of `Scanned.words`
 _INHERITED = u.WORD | u.UNSPACED | u.LATIN | u.GAP
 _UNUSUAL = u.CLUSTERING | u.LINKER | u.CONSONANT
-_OPEN, _CLOSE, _AT, _DOT, _COLON, _SLASH, _N, _T = map(ord, "{}@.:/nt")
+_OPEN, _CLOSE, _AT, _PERCENT, _BRACKET, _DOT, _COLON, _SLASH, _N, _T = map(ord, "{}@%(.:/nt")
 
 
 @routine
@@ -125,9 +125,10 @@ def _word_end(marks: Array, start: int, end: int) -> tuple[int, int]:
 
 @inline
 def _shows_address(text: Scanned, first: int, start: int, end: int, last: int) -> bool:
-    """Whether the word from `start` to `end` stands as in "@word", "word.more", "word:more" or "word://"."""
+    """Whether a word stands as in "@word", "%word", "%(word", "word.more", "word:more" or "word://"."""
     codes = text.codes
-    if start > first and codes[start - 1] == _AT:
+    before = codes[start - 1] if start > first else 0
+    if before in (_AT, _PERCENT) or (before == _BRACKET and start - 1 > first and codes[start - 2] == _PERCENT):
         return True
     if end + 1 >= last or (codes[end] != _DOT and codes[end] != _COLON):
         return False

@@ -70,6 +70,8 @@ def splice(old: Texts, edits: Edits, kinds: Array, new: Texts) -> None:
         case = style % THEN_SPACE
         for at in range(new_start, new_end):
             code = edits.source[at]
+            if code == _SPACE and case == TITLE:  # the later words of "New York" keep their capitals
+                case = AS_IS
             new.codes[written] = styled(code, case, at == new_start, kinds)
             if code == _SIGMA and new.codes[written] != code and new_start < at == new_end - 1:
                 new.codes[written] = _FINAL_SIGMA

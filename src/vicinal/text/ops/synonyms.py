@@ -53,7 +53,7 @@ class SynonymOp(TextOp):
             checks.refuse(self, "synonyms", wanted, self.synonyms)
         table = tuple(
             (strings(self, "the words in synonyms", word)[0], strings(self, f"the synonyms of {word!r:.50}", others))
-            for word, others in dict(pairs).items()
+            for word, others in pairs
         )
         if len(longest := max((max((word, *others), key=len) for word, others in table), key=len)) > LONGEST_ENTRY:
             checks.refuse(self, "each entry in synonyms", f"at most {LONGEST_ENTRY} characters long", longest)
@@ -63,7 +63,10 @@ class SynonymOp(TextOp):
     def _lexicon(self) -> Lexicon:
         if self.synonyms is None:
             return wordnet.load(self.wordnet, self.senses, self.protection)
-        return lexicon.of_synonyms(dict(self.synonyms), self.protection)
+        found = lexicon.of_synonyms(self.synonyms, self.protection)
+        if not len(found.codes):
+            checks.refuse(self, "synonyms", "a table with at least one that is not protected", dict(self.synonyms))
+        return found
 
 
 @dataclass(frozen=True)
