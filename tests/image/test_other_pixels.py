@@ -92,3 +92,27 @@ def test_unaligned_numbers():
         9, 11, 3
     )
     assert_same(image.Resize(5)(picture), image.Resize(5)(picture.copy()))
+
+
+@pytest.mark.parametrize(("dtype", "grey"), [("uint8", 114), ("uint16", 114 * 257), ("float32", 114 / 255)])
+def test_a_letterbox_has_the_same_grey_in_every_type(dtype, grey):
+    assert image.Letterbox(8)(np.zeros((2, 8, 3), dtype))[0, 0, 0] == np.array(grey, dtype)
+    assert not image.Letterbox(8, fill=0)(np.zeros((2, 8, 3), dtype)).any()
+
+
+def test_normalize_takes_floats_in_their_own_units():
+    op = vc.Compose([image.ToTensor(), image.Normalize(30_000, 20_000)])
+    assert (op(np.full((5, 5), 40_000, np.float32)) == 0.5).all()
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        image.Pad(1, (1, 2, 3)),
+        image.Mosaic(fill=(1, 2, 3)),
+        vc.Compose([image.ToTensor(), image.RandomErasing(value=(1, 2, 3))]),
+    ],
+)
+def test_a_fill_of_three_levels_is_refused_for_four_channels(op):
+    with pytest.raises(ValueError, match="three levels, but the picture has 4 channels"):
+        op(noise(9, 9, 4))

@@ -27,6 +27,9 @@ MOVING = [
     image.RandomCrop((130, 160), padding=10, pad_if_needed=True),
     image.CenterCrop(140),
     image.Pad((3, 9, 20, 0)),
+    image.PadIfNeeded(190, 150, 16, 16, "random"),
+    image.RandomScale(0.3),
+    image.BBoxSafeRandomCrop(),
     image.RandomZoomOut(side_range=(1, 1.4)),
     image.Letterbox((170, 150), fill=0),
     image.ScaleJitter(170, (0.8, 1.3), "bicubic"),
@@ -225,6 +228,37 @@ def test_iou_crops_are_drawn_as_in_torchvision():
     assert (stats.ks_2samp(mine, other).pvalue > 1e-4).all()
 
 
+@pytest.mark.parametrize("between", [[], [STILL], [image.Resize((7, 90)), image.RandomRotate90()]])
+def test_visibility_is_the_share_that_all_earlier_ops_have_left(between):
+    boxes = [[0, 2, 20, 8], [4, 2, 14, 8], [12, 2, 20, 8]]  # of which 1/2, 2/5 and all stay
+    cuts = [image.TranslateX(-5), image.TranslateX(-5), *between, image.ToTensor()]
+    for least, kept in [(0.39, [0, 1, 2]), (0.41, [0, 2]), (0.51, [2]), (1, [2])]:
+        op = vc.Compose([*cuts, image.SanitizeBoundingBoxes(0, 0, min_visibility=least)])
+        assert op(PICTURE, 0, boxes=boxes, box_labels=[0, 1, 2]).box_labels.tolist() == kept
+
+
+def test_a_mosaic_drops_what_it_shows_too_little_of():
+    ops = [image.Mosaic(center=(0.5, 0.5), min_visibility=least) for least in (0.24, 0.26)]
+    assert [len(op(PICTURE, 0, boxes=[[0, 0, 30, 20]]).boxes) for op in ops] == [4, 0]
+
+
+def test_a_mosaic_keeps_left_and_right_of_every_object():
+    op, points = vc.Compose([image.Mosaic(99, (0.5, 0.5)), image.RandomHorizontalFlip(1)]), [[5, 5, 1], [9, 5, 2]]
+    assert op(PICTURE, 0, keypoints=[points], keypoint_pairs=[(0, 1)]).keypoints[..., 2].tolist() == [[2, 1]] * 4
+    with pytest.raises(ValueError, match=r"the shape \(objects, keypoints"):
+        op(PICTURE, 0, keypoints=points, keypoint_pairs=[(0, 1)])
+    with pytest.raises(ValueError, match="joins keypoints whose entries have one shape"):
+        op.batch([PICTURE] * 2, 0, keypoints=[[points], [points[:1]]])
+
+
+def test_torchvisions_fills_by_type():
+    assert image.Pad(1, {tv_tensors.Mask: 255, "others": 7}) == image.Pad(1, 7, mask_fill=255)
+    assert image.RandomZoomOut({tv_tensors.Image: (1, 2, 3), "others": 0}) == image.RandomZoomOut(
+        (1, 2, 3), mask_fill=0
+    )
+    assert image.RandAugment(fill={Image.Image: 9}) == image.RandAugment(fill=9)
+
+
 def test_sanitizing_drops_small_boxes():
     boxes = [[1, 1, 1.5, 9], [1, 1, 3, 3], [1, 1, 9, 9]]
     result = image.SanitizeBoundingBoxes(min_area=5)(PICTURE, boxes=boxes, box_labels=[7, 8, 9])
@@ -240,6 +274,11 @@ def test_sanitizing_drops_small_boxes():
         ({"mask": MASK, "mask_fill": -1}, "mask_fill=-1 does not fit a mask of uint8"),
         ({"boxes": [[20, 10, 5, 5]]}, "ends before it starts.*xywh"),
         ({"boxes": [[0.1, 0.2, 0.5, 0.6]]}, "shares of the picture's sides.*yolo"),
+        ({"boxes": [[0.5, 0.5, 12, 9]], "box_format": "yolo"}, "seems to be in pixels"),
+        ({"boxes": [[22, 15, 28, 19]], "box_format": "xywh"}, "seems to hold two corners"),
+        ({"keypoints": [[0.2, 0.3], [0.5, 1]]}, "keypoints seem to be in shares"),
+        ({"mask": "mask.png"}, "its mask must be an array"),
+        ({"boxes": BOXES, "box_labels": [[1], [2, 3]]}, "box_labels must all have one shape"),
         ({"boxes": [[5, 25, 9, 29]]}, "outside its picture.*EXIF"),
         ({"boxes": [[1, 2, np.nan, 4]]}, "not finite"),
         ({"boxes": [[1, 2, 3, 4, 0]]}, "Labels go in box_labels"),

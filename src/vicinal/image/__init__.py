@@ -28,7 +28,7 @@ from vicinal.image.ops.colour import (
 )
 from vicinal.image.ops.crop import CenterCrop, RandomCrop
 from vicinal.image.ops.degrade import JPEG, GaussianBlur, GaussianNoise, MotionBlur
-from vicinal.image.ops.detection import RandomIoUCrop, SanitizeBoundingBoxes
+from vicinal.image.ops.detection import BBoxSafeRandomCrop, RandomIoUCrop, SanitizeBoundingBoxes
 from vicinal.image.ops.erasing import Cutout, RandomErasing
 from vicinal.image.ops.floats import Normalize, ToTensor
 from vicinal.image.ops.geometry import (
@@ -42,11 +42,18 @@ from vicinal.image.ops.geometry import (
     TranslateY,
     Transpose,
 )
-from vicinal.image.ops.jitter import ColorJitter, RandomPhotometricDistort
+from vicinal.image.ops.jitter import ColorJitter, RandomBrightnessContrast, RandomPhotometricDistort
 from vicinal.image.ops.mixing import CutMix, Mosaic
-from vicinal.image.ops.padding import Letterbox, Pad, RandomZoomOut
+from vicinal.image.ops.padding import Letterbox, Pad, PadIfNeeded, RandomZoomOut
 from vicinal.image.ops.policies import AutoAugment, AutoAugmentPolicy, RandAugment, TrivialAugmentWide
-from vicinal.image.ops.resize import RandomResize, RandomResizedCrop, RandomShortestSize, Resize, ScaleJitter
+from vicinal.image.ops.resize import (
+    RandomResize,
+    RandomResizedCrop,
+    RandomScale,
+    RandomShortestSize,
+    Resize,
+    ScaleJitter,
+)
 from vicinal.image.ops.tf_randaugment import TFRandAugment
 from vicinal.image.ops.timm_policies import TimmAugment
 from vicinal.image.ops.warps import ElasticTransform, RandomAffine, RandomPerspective, RandomRotation
@@ -59,6 +66,7 @@ __all__ = [
     "AutoAugment",
     "AutoAugmentPolicy",
     "AutoContrast",
+    "BBoxSafeRandomCrop",
     "Brightness",
     "CenterCrop",
     "Color",
@@ -81,11 +89,13 @@ __all__ = [
     "MotionBlur",
     "Normalize",
     "Pad",
+    "PadIfNeeded",
     "Posterize",
     "RandAugment",
     "RandomAdjustSharpness",
     "RandomAffine",
     "RandomAutocontrast",
+    "RandomBrightnessContrast",
     "RandomChannelPermutation",
     "RandomCrop",
     "RandomEqualize",
@@ -101,6 +111,7 @@ __all__ = [
     "RandomResizedCrop",
     "RandomRotate90",
     "RandomRotation",
+    "RandomScale",
     "RandomShortestSize",
     "RandomSolarize",
     "RandomVerticalFlip",

@@ -4,22 +4,24 @@ import numpy as np
 
 from vicinal.core.arrays import Floats, Ints
 from vicinal.core.errors import RowError
-from vicinal.core.samples import Samples
+from vicinal.core.samples import Listed, Samples
 from vicinal.core.sink import Sink
 from vicinal.image import fusion
 from vicinal.image.layer import Layer
 from vicinal.image.output import Output
 
 EXIF_HINT = (
-    "Its sides are the picture's, swapped. A photo is turned upright by its EXIF orientation, "
-    "and its targets must be in that frame."
+    "The sides are swapped. A photo is turned upright by its EXIF orientation, and its targets must be in that frame."
 )
 
 
 class Masks:
     def __init__(self, masks: Samples, sizes: Ints) -> None:
         """`sizes` begins with each picture's height and width."""
-        self._layer = layer = Layer(masks, "A mask: vicinal", is_mask=True)
+        for row, item in enumerate(masks.items if isinstance(masks, Listed) else ()):
+            if not isinstance(item, np.ndarray):
+                raise RowError(f"its mask must be an array, a tensor or a PIL image, got {item!r:.80}", row)
+        self._layer = layer = Layer(masks, "As a mask, vicinal", is_mask=True)
         if layer.dtype.kind not in "biuf" or layer.dtype == np.float16 or not layer.dtype.isnative:
             raise RowError(f"a mask must hold whole numbers, booleans, float32 or float64, got {layer.dtype}")
         differing = (layer.table[:, :2] != sizes[:, :2]).any(axis=1)

@@ -84,6 +84,15 @@ def hull(outline: Floats, corners: int) -> tuple[float, float, float, float]:
 
 
 @inline
+def _area(outline: Floats, corners: int) -> float:
+    twice = 0.0
+    for corner in range(corners):
+        before = corner - 1 if corner else corners - 1
+        twice += outline[before, 0] * outline[corner, 1] - outline[corner, 0] * outline[before, 1]
+    return abs(twice) / 2
+
+
+@inline
 def _rectangle(outline: Floats, box: tuple[float, float, float, float]) -> int:
     for corner in range(4):
         outline[corner, 0], outline[corner, 1] = box[2] if 0 < corner < 3 else box[0], box[3] if corner > 1 else box[1]
@@ -159,8 +168,10 @@ def to_boxes(outlines: Floats, corners: Ints) -> Floats:
 
 
 @quick
-def move_boxes(steps: Floats, rows: Ints, sizes: Ints, outlines: Floats, corners: Ints, starts: Ints) -> None:
-    """`sizes` begins with the height and the width of each picture of the chunk, before the step."""
+def move_boxes(
+    steps: Floats, rows: Ints, sizes: Ints, outlines: Floats, corners: Ints, shown: Floats, starts: Ints
+) -> None:
+    """`sizes` begins with each picture's height and width before the step. `shown` is each box's share that is left."""
     step, spare = np.empty(p.WIDTH), np.empty((2, CORNERS + 4, 2))
     for number, row in enumerate(rows):
         height, width = sizes[row, 0], sizes[row, 1]
@@ -173,7 +184,9 @@ def move_boxes(steps: Floats, rows: Ints, sizes: Ints, outlines: Floats, corners
             else:
                 for at in range(corners[box]):
                     outline[at, 0], outline[at, 1] = _forward(step, height, width, outline[at, 0], outline[at, 1])
+            whole = _area(outline, corners[box])
             corners[box] = _clip(outline, corners[box], new_height, new_width, spare)
+            shown[box] *= min(_area(outline, corners[box]) / whole, 1.0) if whole > 0 else 1.0
 
 
 @quick

@@ -1,6 +1,7 @@
 """A chunk's boxes and keypoints: checked as they come in, moved by each step, and handed on."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -13,14 +14,14 @@ from vicinal.core.samples import Loose, Samples
 from vicinal.image import outlines
 
 CHECKED = "checked"  # the box_format of boxes that have been through a plan
-_FORMAT_HINT = 'If they are not (left, top, right, bottom) in pixels, pass box_format="xywh", "cxcywh" or "yolo".'
+_FORMAT_HINT = 'Say what they are with box_format=: "xyxy", "xywh" or "cxcywh" in pixels, or "yolo" in shares.'
 
 
 @dataclass
 class Exact(Loose):
     """Entries that go on to the next plan unrounded, so that no result depends on where plans end."""
 
-    outlines: tuple[Floats, Ints] | None = None
+    outlines: tuple[Floats, Ints, Floats] | None = None
 
     def copy_of(self, row: int) -> Array:
         return np.array(self.items[row], np.float32)
@@ -36,7 +37,7 @@ class Points:
             self._take_boxes(targets["boxes"], settings.get("box_format", "xyxy"), sizes)
         self._labels = None if "box_labels" not in targets else self._checked_labels(_items(targets["box_labels"]))
         if self._has_keypoints:
-            self._take_keypoints(_items(targets["keypoints"]), sizes, isinstance(targets["keypoints"], Exact))
+            self._take_keypoints(_items(targets["keypoints"]), sizes, settings.get("box_format") == CHECKED)
 
     def _take_boxes(self, given: Samples, box_format: str, sizes: Ints) -> None:
         entries = [_numbers(entry, row, "boxes") for row, entry in enumerate(_items(given))]
@@ -47,18 +48,16 @@ class Points:
                 )
         self.starts = _starts([entry.size // 4 for entry in entries])
         if isinstance(given, Exact) and given.outlines is not None:
-            self._outlines, self._corners = given.outlines[0].copy(), given.outlines[1].copy()
+            self._outlines, self._corners, self.shown = deepcopy(given.outlines)
             return
         boxes = np.concatenate([entry.reshape(-1, 4) for entry in entries])
         if box_format != CHECKED:
             boxes = _as_corners(boxes, box_format, self.starts, sizes)
         self._outlines, self._corners = outlines.from_boxes(boxes, self.starts, sizes)
+        self.shown = np.ones(len(boxes))  # the share of each that no step has cut off
 
     def _checked_labels(self, entries: list[Any]) -> list[Array]:
-        # An empty list has no type of its own.
-        labels = [
-            np.empty(0, np.int64) if isinstance(entry, list) and not entry else np.asarray(entry) for entry in entries
-        ]
+        labels = [label_array(entry, row) for row, entry in enumerate(entries)]
         for row, (entry, count) in enumerate(zip(labels, np.diff(self.starts).tolist(), strict=True)):
             if entry.shape[:1] != (count,):
                 raise RowError(f"it has {count} boxes, but its box_labels have the shape {entry.shape}", row)
@@ -76,12 +75,13 @@ class Points:
         self._keypoints = points = np.concatenate([entry.reshape(-1, 3) for entry in entries])
         self._mirrored = np.zeros(len(entries), bool)
         if not checked:
+            _refuse_shares(points, self._point_starts, sizes)
             limits = np.repeat(sizes[:, 1::-1], np.diff(self._point_starts), axis=0)
             points[~((points[:, :2] >= -0.5) & (points[:, :2] <= limits)).all(axis=1), 2] = 0
 
     def move(self, steps: Floats, rows: Ints, sizes: Ints) -> None:
         if self.has_boxes:
-            outlines.move_boxes(steps, rows, sizes, self._outlines, self._corners, self.starts)
+            outlines.move_boxes(steps, rows, sizes, self._outlines, self._corners, self.shown, self.starts)
         if self._has_keypoints:
             outlines.move_keypoints(steps, rows, sizes, self._keypoints, self._point_starts, self._mirrored)
 
@@ -100,7 +100,8 @@ class Points:
             alive = self._corners > 0
             kept, left = _split(alive, self.starts), np.append(0, np.cumsum(alive))[self.starts]
             targets["boxes"] = Exact(
-                _split(self.boxes()[alive], left), outlines=(self._outlines[alive], self._corners[alive])
+                _split(self.boxes()[alive], left),
+                outlines=(self._outlines[alive], self._corners[alive], self.shown[alive]),
             )
         if self._labels is not None:
             targets["box_labels"] = Loose([labels[keep] for labels, keep in zip(self._labels, kept, strict=True)])
@@ -133,6 +134,14 @@ def _split(flat: Array, starts: Ints) -> list[Array]:
     return [flat[start:stop] for start, stop in pairwise(starts.tolist())]
 
 
+def label_array(entry: Any, row: int = 0) -> Array:
+    try:
+        # An empty list has no type of its own.
+        return np.empty(0, np.int64) if isinstance(entry, list) and not entry else np.asarray(entry)
+    except ValueError as cause:
+        raise RowError(f"its box_labels must all have one shape, got {entry!r:.200}", row) from cause
+
+
 def _numbers(entry: Any, row: int, name: str) -> Floats:
     try:
         return np.asarray(() if entry is None else entry, np.float64)
@@ -149,6 +158,19 @@ def _with_visibility(entry: Floats, row: int) -> Floats:
     return entry if entry.shape[-1] == 3 else np.concatenate([entry, np.ones_like(entry[..., :1])], axis=-1)
 
 
+def _refuse_shares(points: Floats, starts: Ints, sizes: Ints) -> None:
+    """Keypoints look like shares of the sides if several are visible, and none of those leaves the first pixels."""
+    rows, visible = np.repeat(np.arange(len(sizes)), np.diff(starts)), points[:, 2] > 0
+    near, inner = (
+        ((points[:, :2] >= 0) & (points[:, :2] <= 1)).all(axis=1),
+        (points[:, :2] > np.floor(points[:, :2])).any(axis=1),
+    )
+    count, nears, inners = (np.bincount(rows, visible & kind, len(sizes)) for kind in (True, near, inner))
+    if (wrong := (inners > 1) & (nears == count) & (sizes[:, :2].min(axis=1) > 2)).any():
+        problem = "its keypoints seem to be in shares of the picture's sides"
+        raise RowError(f"{problem}. Multiply x by the width, and y by the height.", int(wrong.argmax()))
+
+
 def _as_corners(given: Floats, box_format: str, starts: Ints, sizes: Ints) -> Floats:
     """As (left, top, right, bottom) in pixels. Boxes that can't be in the stated format are refused."""
     rows = np.repeat(np.arange(len(sizes)), np.diff(starts))
@@ -162,9 +184,13 @@ def _as_corners(given: Floats, box_format: str, starts: Ints, sizes: Ints) -> Fl
     # A picture's boxes look like shares of its sides if none of them leaves its first pixel.
     beyond = np.bincount(rows, (given > 1.01).any(axis=1), len(sizes))[rows] > 0
     shares = ~beyond & (given != np.floor(given)).any(axis=1) & (sides.min(axis=1) > 2) & (box_format != "yolo")
+    # Corners that are read as a corner and a size put the box's centre beyond the far corner of the picture.
+    overlong = ((boxes[:, :2] + boxes[:, 2:]) / 2 > sides) & (given[:, :2] < given[:, 2:]) & (given[:, 2:] <= sides)
     for wrong, problem in (
         (~np.isfinite(given).all(axis=1), "is not finite."),
         ((boxes[:, 2:] < boxes[:, :2]).any(axis=1), f"ends before it starts. {_FORMAT_HINT}"),
+        ((given > 2).any(axis=1) & (box_format == "yolo"), f"seems to be in pixels, not shares. {_FORMAT_HINT}"),
+        (overlong.all(axis=1) & (box_format == "xywh"), f"seems to hold two corners. {_FORMAT_HINT}"),
         (shares, f"seems to be in shares of the picture's sides. {_FORMAT_HINT}"),
         (
             ((boxes[:, :2] > sides) | (boxes[:, 2:] < 0)).any(axis=1),

@@ -64,3 +64,12 @@ def test_wrong_arguments_are_refused():
         vc.Arrays(PICTURES, range(19))
     with pytest.raises(TypeError, match="inputs must be"):
         vc.Arrays("pictures.npy")
+
+
+@pytest.mark.parametrize("labels", [PICTURES[..., 0], np.ones((20, 3, 4))], ids=["masks", "boxes"])
+def test_targets_given_as_labels_are_never_left_behind(labels):
+    source = vc.Arrays(PICTURES, labels)
+    with pytest.raises(vc.SampleError, match="Pass them as masks="):
+        make(source, image.RandomHorizontalFlip(1)).peek()
+    batch = make(source, image.Invert()).peek()
+    np.testing.assert_array_equal(batch.labels, labels[batch.indices])

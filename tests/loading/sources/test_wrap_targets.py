@@ -131,6 +131,7 @@ def test_a_texts_mask_is_no_target():
     [
         ([{"image": PICTURE, "boxes": BOXES}, {"image": PICTURE}], {}, "the same targets"),
         ([{"image": PICTURE, "boxes": BOXES, "bboxes": BOXES}], {}, "Both 'boxes' and 'bboxes'"),
+        ([(PICTURE, {"boxes": BOXES, "area": [1]})], {}, "2 boxes, but its 'area' has 1"),
         ([{"image": PICTURE, "mask": None}], {}, "mask is None"),
         ([{"image": PICTURE, "mask": MASK.T}], {}, "EXIF"),
         ([{"image": PICTURE, "label": 7}], {"targets": {"masks": "truth"}}, "names 'truth'"),
@@ -139,3 +140,19 @@ def test_a_texts_mask_is_no_target():
 def test_faulty_rows_are_refused_even_when_skipping(rows, options, message):
     with pytest.raises(vc.SampleError, match=message):
         list(make(vc.Wrap(rows, **options), FLIP, on_error="skip"))
+
+
+def test_all_that_belongs_to_a_box_leaves_with_it():
+    crop = image.CenterCrop((20, 16))
+    assert batch_of({"image": PICTURE, "bboxes": BOXES, "class_labels": [5, 6]}, crop).box_labels[0].tolist() == [6]
+    objects = {"bbox": BOXES, "category": [5, 6], "id": [8, 9], "scores": [1, 0.5], "orig_size": [20, 30]}
+    options = {"label": "objects", "targets": {"boxes": "bbox", "box_labels": "category"}}
+    label = batch_of({"image": PICTURE, "objects": objects}, crop, **options).labels[0]
+    assert [list(label[key]) for key in ("category", "id", "scores", "orig_size")] == [[6], [9], [0.5], [20, 30]]
+
+
+@pytest.mark.parametrize(("canvas", "message"), [((30, 20), "20x30, but it is 30x20.*EXIF"), ((40, 60), "canvas_size")])
+def test_a_stated_canvas_must_be_the_pictures(canvas, message):
+    boxes = pytest.importorskip("torchvision.tv_tensors").BoundingBoxes(BOXES, format="XYXY", canvas_size=canvas)
+    with pytest.raises(vc.SampleError, match=message):
+        batch_of({"image": PICTURE, "boxes": boxes})

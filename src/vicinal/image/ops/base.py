@@ -1,6 +1,6 @@
 """What image ops share: their interface, and the checks of their common arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from vicinal.core import checks
-from vicinal.core.arrays import Floats
+from vicinal.core.arrays import Floats, Ints
 from vicinal.core.choice import Choice
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
@@ -18,7 +18,7 @@ from vicinal.image.plan import ImagePlan, Meta
 
 Size = int | Sequence[int]
 Span = float | Sequence[float]
-Fill = float | Sequence[float] | None
+Fill = float | Sequence[float] | Mapping[Any, Any] | None
 Interpolation = Any  # "nearest", "bilinear" or "bicubic", or torchvision's or Pillow's constant for one
 
 ALL_DTYPES = ("uint8", "uint16", "int16", "float32")
@@ -77,6 +77,8 @@ class Filling(ImageOp):
 
     def _check_filling(self: Any) -> None:
         """Of `fill`, `padding_mode` and `interpolation`, those that the op has."""
+        if isinstance(getattr(self, "fill", None), Mapping):
+            self._take_fills_by_type()
         self._set(mask_fill=checked_mask_fill(self, self.mask_fill))
         if hasattr(self, "fill"):
             self._set(fill=checked_fill(self, self.fill))
@@ -84,6 +86,19 @@ class Filling(ImageOp):
             self._set(padding_mode=checks.option(self, "padding_mode", self.padding_mode, BORDERS))
         if hasattr(self, "interpolation"):
             self._set(interpolation=checked_interpolation(self, self.interpolation))
+
+    def _take_fills_by_type(self: Any) -> None:
+        """torchvision's form, as in {tv_tensors.Mask: 255, "others": 0}."""
+        fills = {getattr(kind, "__name__", kind): fill for kind, fill in self.fill.items()}
+        for_pictures = [fills[name] for name in ("Image", "Tensor", "ndarray") if name in fills]
+        self._set(fill=for_pictures[0] if for_pictures else fills.get("others"))
+        for_masks = checks.listed(fills.get("Mask", fills.get("others")))
+        if self.mask_fill is None and len(for_masks) == 1:
+            self._set(mask_fill=for_masks[0])
+
+    def check_pixels(self, meta: Meta, keys: Keys, after_to_tensor: bool) -> None:
+        super().check_pixels(meta, keys, after_to_tensor)
+        check_fill_suits(self, getattr(self, "fill", None) or (), meta.channels, keys.rows)
 
     @cached_property
     def _outside(self) -> primitives.Columns:
@@ -145,6 +160,14 @@ class ChanceOp(Chancy):
         return self.by_chance(keys, (self.step(len(keys), values),), **{self.drawn: values})
 
 
+def around_zero(op: Op, name: str, value: Any, low: float, high: float) -> tuple[float, float]:
+    """A number stands for the range from minus it to it."""
+    if len(checks.listed(value)) == 1:
+        reach = checks.number(op, name, checks.listed(value)[0], 0, min(-low, high))
+        return -reach, reach
+    return checks.span(op, name, value, checks.number, low, high)
+
+
 def checked_size(op: Op, size: Any, name: str = "size") -> tuple[int, int]:
     sides = [checks.whole_number(op, name, side, low=1) for side in checks.listed(size)]
     if len(sides) not in (1, 2) or sides[0] * sides[-1] > primitives.MAX_PIXELS:
@@ -163,6 +186,12 @@ def checked_fill(op: Op, fill: Any, name: str = "fill") -> tuple[float, ...]:
     return levels
 
 
+def check_fill_suits(op: Op, fill: Sequence[float], channels: Ints, rows: Ints) -> None:
+    if len(set(fill)) > 1 and (odd := (channels != 1) & (channels != 3)).any():
+        problem = f"{type(op).__name__} fills with three levels, but the picture has {channels[odd][0]} channels"
+        raise RowError(f"{problem}. Give one level for all.", int(rows[odd][0]))
+
+
 def checked_mask_fill(op: Op, fill: Any) -> float | None:
     return None if fill is None else _tidy(checks.number(op, "mask_fill", fill, -_LARGEST_FILL, _LARGEST_FILL))
 
@@ -175,6 +204,10 @@ def checked_interpolation(op: Op, interpolation: Any) -> str:
     if isinstance(interpolation, int) and not isinstance(interpolation, bool):
         interpolation = {0: "nearest", 2: "bilinear", 3: "bicubic"}.get(interpolation, interpolation)  # Pillow's
     return checks.option(op, "interpolation", interpolation, (*_METHODS, "nearest-exact")).removesuffix("-exact")
+
+
+def white(dtype: np.dtype[Any]) -> float:
+    return 1.0 if dtype.kind == "f" else np.iinfo(dtype).max
 
 
 def method(interpolation: str, antialias: bool | None = True) -> int:

@@ -1,7 +1,8 @@
 """Ops that look at a picture's boxes."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,18 @@ from vicinal.core.arrays import Bools, Floats, Ints
 from vicinal.core.jit import inline, quick
 from vicinal.core.keys import Keys, fraction_at
 from vicinal.image import primitives
-from vicinal.image.ops.base import AnyPixels
+from vicinal.image.ops.base import ALL_DTYPES, AnyPixels, Chancy
+from vicinal.image.ops.windows import rectangles, set_window
 from vicinal.image.plan import Meta
 
 _ROUNDS = 100  # of drawing an option, after which the picture stays whole
+
+
+def _boxes(keys: Keys, meta: Meta) -> tuple[Floats, Ints]:
+    """The chunk's boxes, and where each row's start."""
+    if meta.points and meta.points.has_boxes:
+        return meta.points.boxes(), meta.points.starts
+    return np.empty((0, 4)), np.zeros(keys.rows[-1] + 2, np.int64)
 
 
 @dataclass(frozen=True)
@@ -50,10 +59,7 @@ class RandomIoUCrop(AnyPixels):
         )
 
     def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
-        points = meta.points if meta.points and meta.points.has_boxes else None
-        boxes, starts = (
-            (points.boxes(), points.starts) if points else (np.empty((0, 4)), np.zeros(keys.rows[-1] + 2, np.int64))
-        )
+        boxes, starts = _boxes(keys, meta)
         limits = (self.min_scale, self.max_scale, self.min_aspect_ratio, self.max_aspect_ratio)
         crops, outside = _crops(
             keys.streams("crop"),
@@ -66,8 +72,8 @@ class RandomIoUCrop(AnyPixels):
             np.array(self.sampler_options),
             self.trials,
         )
-        if points:
-            points.drop(outside)
+        if meta.points and meta.points.has_boxes:
+            meta.points.drop(outside)
         left, top, width, height = crops
         keys.note(self, top=top, left=left, height=height, width=width)
         return (primitives.window(len(keys), top, left, height, width),)
@@ -140,15 +146,73 @@ def _crops(
 
 
 @dataclass(frozen=True)
+class BBoxSafeRandomCrop(AnyPixels, Chancy):
+    """Crop to a random rectangle that holds every box, as Albumentations does.
+
+    `erosion_rate` lets it cut that share off the rectangle around several boxes, or off a picture with none.
+    """
+
+    erosion_rate: float = 0.0
+    p: float = 1.0
+    other_draws = ("the crop's box",)
+
+    def __post_init__(self) -> None:
+        self._check_chance()
+        self._set(erosion_rate=checks.number(self, "erosion_rate", self.erosion_rate, 0, 1))
+
+    def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        crops = _safe_crops(keys.uniforms("crop", 4), keys.rows, meta.states, *_boxes(keys, meta), self.erosion_rate)
+        return self.by_chance(keys, (crops,), **rectangles(keys, crops))
+
+
+@quick
+def _safe_crops(draws: Floats, rows: Ints, sizes: Ints, boxes: Floats, starts: Ints, erosion: float) -> Floats:
+    crops = np.zeros((len(rows), primitives.WIDTH))
+    for number, row in enumerate(rows):
+        height, width, count = sizes[row, 0], sizes[row, 1], 0
+        x0, y0, x1, y1 = math.inf, math.inf, 0.0, 0.0
+        for box in boxes[starts[row] : starts[row + 1]]:
+            if box[2] > box[0]:
+                x0, y0, x1, y1, count = min(x0, box[0]), min(y0, box[1]), max(x1, box[2]), max(y1, box[3]), count + 1
+        if count and erosion < 1:
+            cut = erosion / 2 if count > 1 else 0.0
+            top, rows_kept = _around(y0, y1, cut, height, draws[number, 0], draws[number, 1])
+            left, columns_kept = _around(x0, x1, cut, width, draws[number, 2], draws[number, 3])
+        else:
+            least = max(int(height * (1 - erosion)), 1)
+            rows_kept = least + int(draws[number, 0] * (height - least + 1))
+            columns_kept = max(rows_kept * width // height, 1)
+            top = int(draws[number, 1] * (height - rows_kept + 1))
+            left = int(draws[number, 2] * (width - columns_kept + 1))
+        set_window(crops[number], top, left, rows_kept, columns_kept)
+    return crops
+
+
+@inline
+def _around(low: float, high: float, cut: float, side: int, before: float, after: float) -> tuple[int, int]:
+    """The start and the length of whole pixels that hold the range, less the share `cut` at each end."""
+    low, high = low + cut * (high - low), high - cut * (high - low)
+    start = int(low * before)
+    return start, max(min(math.ceil(high + (side - high) * after), side) - start, 1)
+
+
+@dataclass(frozen=True)
 class SanitizeBoundingBoxes(AnyPixels):
-    """Drop the boxes with a side below `min_size` or an area below `min_area`, in pixels, with their labels."""
+    """Drop the boxes with a side below `min_size` or an area below `min_area`, in pixels, with their labels.
+
+    Those also go of which the ops before it have left a share below `min_visibility`.
+    """
 
     min_size: float = 1.0
     min_area: float = 1.0
+    min_visibility: float = field(default=0.0, kw_only=True)
+    dtypes = (*ALL_DTYPES, "float16")
+    follows_floats = True
     other_draws = ()
 
     def __post_init__(self) -> None:
         self._set(**{name: checks.number(self, name, getattr(self, name), 0) for name in ("min_size", "min_area")})
+        self._set(min_visibility=checks.number(self, "min_visibility", self.min_visibility, 0, 1))
 
     def lower(self, keys: Keys, meta: Meta) -> Sequence[Floats]:
         keys.note(self)
@@ -156,5 +220,6 @@ class SanitizeBoundingBoxes(AnyPixels):
             boxes, applied = meta.points.boxes(), np.zeros(len(meta.points.starts) - 1, bool)
             sides, applied[keys.rows] = boxes[:, 2:] - boxes[:, :2], True
             small = (sides.min(axis=1) < self.min_size) | (sides.prod(axis=1) < self.min_area)
+            small |= meta.points.shown < self.min_visibility
             meta.points.drop(small & np.repeat(applied, np.diff(meta.points.starts)))
         return ()

@@ -13,7 +13,7 @@ from vicinal.core.arrays import Floats, Ints
 from vicinal.core.jit import quick
 from vicinal.core.keys import Keys, fraction_at
 from vicinal.image import primitives
-from vicinal.image.ops.base import ALL_DTYPES, AnyPixels, Chancy, Fill, checked_fill
+from vicinal.image.ops.base import ALL_DTYPES, AnyPixels, Chancy, Fill, check_fill_suits, checked_fill
 from vicinal.image.plan import Meta
 
 _TRIES = 10
@@ -28,9 +28,11 @@ class _Erasing(AnyPixels, Chancy):
     def _checked_value(op: Any, name: str, value: Any) -> Any:
         return checks.option(op, name, value, ("random",)) if isinstance(value, str) else checked_fill(op, value, name)
 
-    def _step(self, keys: Keys, box: Any, value: Any, name: str = "noise") -> Floats:
+    def _step(self, keys: Keys, meta: Meta, box: Any, value: Any, name: str = "noise") -> Floats:
         if value == "random":
             return primitives.erase(len(keys), box, {}, keys.streams(name))
+        if len(value) > 1:
+            check_fill_suits(self, value, meta.channels, keys.rows)
         return primitives.erase(len(keys), box, self._filled)
 
     @cached_property
@@ -64,7 +66,7 @@ class RandomErasing(_Erasing):
         box = top, left, height, width = tuple(
             _boxes(keys.streams("box"), meta.height, meta.width, self.scale, self.ratio)
         )
-        step = self._step(keys, box, self.value)
+        step = self._step(keys, meta, box, self.value)
         return self.by_chance(keys, (step,), top=top, left=left, height=height, width=width)
 
 
@@ -104,7 +106,7 @@ class Cutout(_Erasing):
 
     def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
         boxes = squares(keys.streams("holes"), meta.height, meta.width, self.size, self.holes)
-        steps = [self._step(keys, box, self.fill, f"noise {hole}") for hole, box in enumerate(boxes)]
+        steps = [self._step(keys, meta, box, self.fill, f"noise {hole}") for hole, box in enumerate(boxes)]
         return self.by_chance(keys, steps, boxes=boxes.transpose(2, 0, 1))
 
 

@@ -41,8 +41,8 @@ class Normalize(Rescaling):
     other_draws = ()
 
     def __post_init__(self) -> None:
-        mean = tuple(checks.number(self, "mean", value, -1e4, 1e4) for value in checks.listed(self.mean))
-        std = tuple(checks.number(self, "std", value, 1e-7, 1e4) for value in checks.listed(self.std))
+        mean = tuple(checks.number(self, "mean", value, -1e9, 1e9) for value in checks.listed(self.mean))
+        std = tuple(checks.number(self, "std", value, 1e-7, 1e9) for value in checks.listed(self.std))
         if not mean or not std or len({len(mean), len(std)} - {1}) > 1:
             checks.refuse(self, "mean and std", "one number, or one for each channel", (mean, std))
         self._set(mean=mean, std=std, inplace=checks.flag(self, "inplace", self.inplace))

@@ -1,7 +1,7 @@
 """Ops that make several changes of colour, each by a drawn amount."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from vicinal.core.arrays import Floats, Ints
 from vicinal.core.jit import quick
 from vicinal.core.keys import Keys
 from vicinal.image import primitives
-from vicinal.image.ops.base import ALL_DTYPES, Chancy, ImageOp, Span
+from vicinal.image.ops.base import ALL_DTYPES, AnyPixels, Chancy, ImageOp, Span, around_zero
 from vicinal.image.ops.channels import channel_orders
 from vicinal.image.ops.colour import LARGEST_FACTOR
 from vicinal.image.plan import Meta
@@ -153,3 +153,44 @@ class RandomPhotometricDistort(ImageOp):
             channels = channel_orders(values[4], meta.channels)
             keys.note(self, **dict(zip(_KINDS, drawn, strict=True)), contrast_first=order[:, 1] == 1, channels=channels)
         return list(steps)
+
+
+@dataclass(frozen=True)
+class RandomBrightnessContrast(AnyPixels, Chancy):
+    """Give `(1 + contrast) * value + brightness * white`, as Albumentations does.
+
+    Each limit is a range, or a number for the range from minus it to it.
+    """
+
+    brightness_limit: Span = (-0.2, 0.2)
+    contrast_limit: Span = (-0.2, 0.2)
+    p: float = field(default=0.5, kw_only=True)  # Albumentations has other arguments before it
+
+    def __post_init__(self) -> None:
+        self._check_chance()
+        for name in ("brightness_limit", "contrast_limit"):
+            self._set(**{name: around_zero(self, name, getattr(self, name), -1, 1)})
+
+    @property
+    def other_draws(self) -> Sequence[str]:
+        return [name for name in ("brightness", "contrast") if len(set(getattr(self, f"{name}_limit"))) > 1]
+
+    def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        brightness = keys.between("brightness", *self.brightness_limit)
+        contrast = keys.between("contrast", *self.contrast_limit)
+        # In this order, the first step never cuts off a level that the second would bring back.
+        adds_first, gain = contrast > 0, 1 + contrast
+        adding = _adding(meta, brightness / np.maximum(gain, 1))
+        scaling = primitives.blend(len(keys), primitives.BLACK, gain)
+        steps = np.where(adds_first[:, None], (adding, scaling), (scaling, adding))
+        return self.by_chance(keys, list(steps), brightness=brightness, contrast=contrast)
+
+
+def _adding(meta: Meta, shares: Floats) -> Floats:
+    """Steps that add shares of white."""
+    if meta.dtype == np.uint8:
+        return primitives.levels(len(shares), added=np.rint(255 * shares), below=256)
+    noise = {primitives.MODE: primitives.NOISE_ADDED, primitives.NOISE_MEAN: shares}  # of no width
+    return primitives.erase(
+        len(shares), (0, 0, meta.height, meta.width), {**noise, primitives.CLIPS: meta.dtype.kind != "f"}
+    )

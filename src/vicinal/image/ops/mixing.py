@@ -1,7 +1,7 @@
 """Ops that paste a batch's pictures together. Each label gets its picture's real share of the pixels."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from vicinal.core.samples import Listed, Located, Loose, Samples
 from vicinal.image import paste, primitives
 from vicinal.image.layer import Layer
 from vicinal.image.masks import Masks
-from vicinal.image.ops.base import Fill, Size, checked_fill, checked_mask_fill, checked_size
+from vicinal.image.ops.base import Fill, Size, check_fill_suits, checked_fill, checked_mask_fill, checked_size
 from vicinal.image.points import Points
 
 
@@ -45,15 +45,14 @@ class _Collage(Mixture):
             fill = (self._mask_fill if getattr(op, "mask_fill", None) is None else op.mask_fill,)
         else:
             fill = getattr(op, "fill", (0,))
-        paste.paste(
-            located, planar, self.parts, self._pieces, self._sizes, _fitting(op, fill, located.dtype), addresses
-        )
+        levels = _fitting(op, "mask_fill" if name == "masks" else "fill", fill, located.dtype)
+        paste.paste(located, planar, self.parts, self._pieces, self._sizes, levels, addresses)
 
 
-def _fitting(op: Any, fill: Sequence[float], dtype: np.dtype[Any]) -> Array:
+def _fitting(op: Any, name: str, fill: Sequence[float], dtype: np.dtype[Any]) -> Array:
     levels = np.array(fill).astype(dtype)
     if dtype.kind != "f" and (levels != np.trunc(fill)).any():
-        raise RowError(f"{type(op).__name__}: the fill {fill} does not fit {dtype}")
+        raise RowError(f"{type(op).__name__}: the {name} {fill} does not fit {dtype}")
     return levels
 
 
@@ -108,6 +107,7 @@ class Mosaic(Mixer):
 
     The canvas has the sample's size, unless `size` gives another. The point lies within `center` of each side.
     Pictures keep their scale: what reaches over the canvas is cut off, and `fill` shows where they fall short.
+    A box goes if a share below `min_visibility` of it shows.
     """
 
     size: Size | None = None
@@ -116,6 +116,7 @@ class Mosaic(Mixer):
     label_smoothing: float = 0.0
     fill: Fill = 0
     mask_fill: float | None = None
+    min_visibility: float = field(default=0.0, kw_only=True)
     moves = ("masks", "boxes", "keypoints")
     other_draws = ("the centre", "the order of the pictures")
 
@@ -126,10 +127,12 @@ class Mosaic(Mixer):
             center=checks.span(self, "center", self.center, checks.number, 0, 1),
             fill=checked_fill(self, self.fill),
             mask_fill=checked_mask_fill(self, self.mask_fill),
+            min_visibility=checks.number(self, "min_visibility", self.min_visibility, 0, 1),
         )
 
     def draw(self, keys: Keys, samples: Located) -> Mixture:
         layer, (low, high) = _layer(self, samples), self.center
+        check_fill_suits(self, self.fill, layer.table[keys.rows, 2], keys.rows)  # type: ignore[arg-type]
         sizes = layer.table[keys.rows, :2] if self.size is None else np.tile(self.size, (len(keys), 1))
         centres = np.rint((low + (high - low) * keys.uniforms("centre", 2)) * sizes).astype(np.int64)[:, None]
         parts = (keys.rows[:, None] + keys.uniforms("order", 4).argsort(axis=1)) % len(samples)
@@ -142,12 +145,14 @@ class Mosaic(Mixer):
         areas = shown.prod(axis=2)
         collage.shares = areas / areas.sum(axis=1, keepdims=True)
         if "boxes" in samples.targets or "keypoints" in samples.targets:
-            collage.entries = _gathered(samples, layer.table, parts, pieces, sizes)
+            collage.entries = _gathered(samples, layer.table, parts, pieces, sizes, self.min_visibility)
         keys.note(self, partners=keys.partners(parts), centre=centres[:, 0])
         return collage
 
 
-def _gathered(samples: Samples, table: Ints, parts: Ints, pieces: Ints, sizes: Ints) -> dict[str, list[Array]]:
+def _gathered(
+    samples: Samples, table: Ints, parts: Ints, pieces: Ints, sizes: Ints, min_visibility: float
+) -> dict[str, list[Array]]:
     """Each piece is cropped and then padded like any picture, and the four pieces' entries are joined."""
     picks, flat = parts.reshape(-1), pieces.reshape(-1, paste.PIECE)
     names = [name for name in ("boxes", "box_labels", "keypoints") if name in samples.targets]
@@ -164,11 +169,22 @@ def _gathered(samples: Samples, table: Ints, parts: Ints, pieces: Ints, sizes: I
     )
     points.move(primitives.window(len(rows), *corners.T, *shown.T), rows, table[picks])
     points.move(primitives.window(len(rows), *-flat[:, paste.TO].T, *np.repeat(sizes, 4, axis=0).T), rows, shown)
+    if points.has_boxes:
+        points.drop(points.shown < min_visibility)
     return {
-        name: [_joined([moved.copy_of(4 * row + piece) for piece in range(4)]) for row in range(len(parts))]
+        name: [
+            _joined(name, [moved.copy_of(4 * row + piece) for piece in range(4)], samples.settings, int(own.min()))
+            for row, own in enumerate(parts)
+        ]
         for name, moved in points.targets().items()
     }
 
 
-def _joined(entries: list[Array]) -> Array:
-    return np.concatenate([entry for entry in entries if len(entry)] or entries[:1])
+def _joined(name: str, entries: list[Array], settings: Mapping[str, Any], row: int) -> Array:
+    filled = [entry for entry in entries if len(entry)]
+    if name == "keypoints" and settings.get("keypoint_pairs") and any(entry.ndim == 2 for entry in filled):
+        problem = "Mosaic would join four pictures' keypoints in one list, in which keypoint_pairs can't find them"
+        raise RowError(f"{problem}. Give keypoints the shape (objects, keypoints, 2 or 3).", row)
+    if len(shapes := sorted({entry.shape[1:] for entry in filled})) > 1:
+        raise RowError(f"Mosaic joins {name} whose entries have one shape, got {shapes[0]} and {shapes[1]}", row)
+    return np.concatenate(filled or entries[:1])

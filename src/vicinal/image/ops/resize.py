@@ -13,7 +13,17 @@ from vicinal.core.arrays import Floats, Ints
 from vicinal.core.jit import quick
 from vicinal.core.keys import Keys
 from vicinal.image import primitives
-from vicinal.image.ops.base import AnyPixels, Interpolation, Size, checked_interpolation, checked_size, method
+from vicinal.image.ops.base import (
+    AnyPixels,
+    Chancy,
+    Interpolation,
+    Size,
+    Span,
+    around_zero,
+    checked_interpolation,
+    checked_size,
+    method,
+)
 from vicinal.image.ops.windows import note_windows, set_window
 from vicinal.image.plan import Meta
 
@@ -171,6 +181,30 @@ class ScaleJitter(_Resizing):
 
 
 @dataclass(frozen=True)
+class RandomScale(_Resizing, Chancy):
+    """Resize by 1 plus a draw from `scale_limit`. As in Albumentations, a number is the range from minus it to it."""
+
+    scale_limit: Span = (-0.1, 0.1)
+    interpolation: Interpolation = "bilinear"
+    antialias: bool | None = True
+    p: float = 0.5
+
+    def __post_init__(self) -> None:
+        self._check_method()
+        self._check_chance()
+        self._set(scale_limit=around_zero(self, "scale_limit", self.scale_limit, -1, 1000))
+
+    @property
+    def other_draws(self: Any) -> Sequence[str]:
+        return ("the scale",) * (self.scale_limit[0] < self.scale_limit[1])
+
+    def lower(self: Any, keys: Keys, meta: Meta) -> Sequence[Floats]:
+        height, width = _scaled(meta.height, meta.width, 1 + keys.between("scale", *self.scale_limit))
+        step = primitives.resample(len(keys), height, width, method(self.interpolation, self.antialias))
+        return self.by_chance(keys, (step,), height=height, width=width)
+
+
+@dataclass(frozen=True)
 class RandomResizedCrop(_Resizing):
     """Crop a random share `scale` of the area, with a random width over height in `ratio`, and resize it to `size`."""
 
@@ -183,6 +217,8 @@ class RandomResizedCrop(_Resizing):
 
     def __post_init__(self) -> None:
         self._check_method()
+        if isinstance(self.scale, int) and self.scale > 1:  # as in RandomResizedCrop(224, 224)
+            checks.refuse(self, "scale", "shares of the area (two sides go in size, as a pair)", self.scale)
         self._set(
             size=checked_size(self, self.size),
             scale=checks.span(self, "scale", self.scale, checks.number, 0, 1e6),

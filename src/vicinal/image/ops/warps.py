@@ -13,21 +13,13 @@ from vicinal.core.jit import quick
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
 from vicinal.image import primitives
-from vicinal.image.ops.base import AnyPixels, Chancy, Fill, Filling, Interpolation, Span, method
+from vicinal.image.ops.base import AnyPixels, Chancy, Fill, Filling, Interpolation, Span, around_zero, method
 from vicinal.image.ops.geometry import cosine_and_sine
 from vicinal.image.plan import Meta
 
 _MAX_DEGREES = 3600
 _MAX_SHEAR = 85
 _MAX_PIXELS = 1_000_000
-
-
-def _around_zero(op: Op, name: str, value: Any, limit: float) -> tuple[float, float]:
-    """A number stands for the range from minus it to it."""
-    if len(checks.listed(value)) == 1:
-        reach = checks.number(op, name, checks.listed(value)[0], 0, limit)
-        return -reach, reach
-    return checks.span(op, name, value, checks.number, -limit, limit)
 
 
 def _pair(op: Op, name: str, value: Any, low: float, high: float) -> tuple[float, float]:
@@ -49,7 +41,7 @@ class _Warp(AnyPixels, Filling, Chancy):
 class _Turning(_Warp):
     def __post_init__(self: Any) -> None:
         super().__post_init__()
-        self._set(degrees=_around_zero(self, "degrees", self.degrees, _MAX_DEGREES))
+        self._set(degrees=around_zero(self, "degrees", self.degrees, -_MAX_DEGREES, _MAX_DEGREES))
         if self.center is not None:
             self._set(center=_pair(self, "center", self.center, -_MAX_PIXELS, _MAX_PIXELS))
 
@@ -125,7 +117,9 @@ class RandomAffine(_Turning):
         self._set(
             translate=_pair(self, "translate", 0 if self.translate is None else self.translate, 0, 1),
             scale=checks.span(self, "scale", 1 if self.scale is None else self.scale, checks.number, 0.01, 1000),
-            shear=sum((_around_zero(self, "shear", ends or 0, _MAX_SHEAR) for ends in (shear[:2], shear[2:])), ()),
+            shear=sum(
+                (around_zero(self, "shear", ends or 0, -_MAX_SHEAR, _MAX_SHEAR) for ends in (shear[:2], shear[2:])), ()
+            ),
         )
 
     @property

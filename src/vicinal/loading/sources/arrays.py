@@ -14,6 +14,12 @@ from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.targets import checked_settings, checked_targets, rows_of
 from vicinal.loading.job import Job
 from vicinal.loading.sources.base import Source, unshared, with_targets
+from vicinal.loading.sources.row_targets import holds_places, picture_size
+
+_PINNED = (
+    "the labels seem to be masks or to hold boxes or points, and would be left behind. Pass them as masks=, boxes= or "
+    "keypoints=. If they needn't move, use vc.Wrap(list(zip(inputs, labels)), targets={})."
+)
 
 
 class Arrays(Source):
@@ -54,6 +60,9 @@ class Arrays(Source):
         self.target_names = tuple(self._targets)
         settings = {"mask_fill": mask_fill, "box_format": box_format, "keypoint_pairs": keypoint_pairs}
         self._settings = checked_settings(self, {"sample_rate": sample_rate, **settings})
+        if self.labels is not None and len(self) and sample_rate is None:
+            size = picture_size(inputs[0] if self._tensors else self.inputs[0])
+            self._settings |= {"pinned": _PINNED} if size and holds_places(self.labels[0], size) else {}
 
     def __len__(self) -> int:
         return len(self.inputs)

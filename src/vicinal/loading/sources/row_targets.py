@@ -11,6 +11,8 @@ from vicinal.core.arrays import Array
 from vicinal.core.errors import RowError
 from vicinal.core.interop import is_pillow_image, is_tensor, to_array, to_tensor
 from vicinal.core.targets import BOX_FORMATS
+from vicinal.image.masks import EXIF_HINT
+from vicinal.image.points import label_array
 from vicinal.loading.sources.base import snapshot
 
 LAYOUT = "layout"  # the target in which a row's Layout travels to its batch
@@ -23,7 +25,8 @@ _BY_KEY = {
 _MASK_KEYS = ("annotation", "segmentation")  # if they hold a PIL image
 _BY_TYPE = {"Mask": "masks", "BoundingBoxes": "boxes", "KeyPoints": "keypoints"}  # torchvision's tv_tensors
 _PLACE_KEYS = frozenset((*_BY_KEY, "bbox", "bndbox", "box", "landmarks", "points", "polygon", "segmentation"))
-_FOR_EACH_BOX = ("area", "iscrowd", "difficult")
+_CLASS_KEYS = ("class_labels", "category_ids", "category_id", "category")  # beside boxes
+_FOR_EACH_BOX = (*_CLASS_KEYS, "area", "iscrowd", "difficult", "truncated", "occluded", "id", "track_ids", "scores")
 _FIRST_PATTERN = 1 << 24  # above any mask_fill
 _DEEPEST = 6
 
@@ -49,7 +52,14 @@ def target_keys(fields: Mapping[Any, Any]) -> dict[str, Hashable]:
         is_flat = name == "masks" and key != "masks" and getattr(value, "ndim", 2) < 2
         if name and not (is_flat or isinstance(value, str | Mapping)) and found.setdefault(name, key) != key:
             raise RowError(f"Both {found[name]!r} and {key!r} hold {name}. Choose: targets={{{name!r}: {key!r}}}.")
+    if "boxes" in found and "labels" not in fields:
+        listed = [key for key in _CLASS_KEYS if is_listed(fields.get(key))]
+        found = {"box_labels": listed[0], **found} if listed else found
     return found
+
+
+def is_listed(value: Any) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
 def holds_places(value: Any, size: tuple[int, ...], depth: int = 0) -> bool:
@@ -85,7 +95,10 @@ class Found:
     targets: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def take(self, name: str, value: Any) -> None:
+    def take(self, name: str, value: Any, size: tuple[int, ...] | None) -> None:
+        if size and (stated := tuple(getattr(value, "canvas_size", size))) != size:
+            problem = f"its {name} are for a picture of {stated[1]}x{stated[0]}, but it is {size[1]}x{size[0]}."
+            raise RowError(f"{problem} {EXIF_HINT if stated == size[::-1] else 'Mend their canvas_size.'}")
         if name in self.targets:
             raise RowError(f"The row has {name} twice. Leave one out, or name one in targets=.")
         if name == "boxes" and name_by_type(value):
@@ -106,8 +119,12 @@ class Found:
         count = len(targets["boxes"]) if hasattr(targets.get("boxes"), "__len__") else -1
         if isinstance(label, Mapping):
             layout.keys = {key: name for name, key in keys.items()}
-            columns = {key: to_array(label[key]) for key in _FOR_EACH_BOX if key in label and count >= 0}
-            columns = {key: column for key, column in columns.items() if np.shape(column) == (count,)}
+            columns = {key: to_array(label[key]) for key in _FOR_EACH_BOX if key in label and key not in layout.keys}
+            columns = {key: column for key, column in columns.items() if is_listed(column) and count >= 0}
+            for key, column in columns.items():
+                if len(column) != count:
+                    problem = f"it has {count} boxes, but its {key!r} has {len(column)} entries"
+                    raise RowError(f"{problem}. If those don't belong to the boxes, give them another key.")
             layout.keys |= {key: key for key in columns}
             layout.tensors = {key for key in layout.keys if is_tensor(label[key])}
             layout.label = {key: None if key in layout.keys else snapshot(value) for key, value in label.items()}
@@ -126,9 +143,9 @@ class Found:
 
 def _as_records(columns: dict[str, Any], labels: Any, count: int) -> Array:
     """All that belongs to a box travels as its label, and so leaves with it."""
-    arrays = {name: np.asarray(column) for name, column in columns.items()}
+    arrays = {name: label_array(column) for name, column in columns.items()}
     if labels is not None:
-        arrays["box_labels"] = np.empty(0, np.int64) if isinstance(labels, list) and not labels else np.asarray(labels)
+        arrays["box_labels"] = label_array(labels)
         if arrays["box_labels"].shape[:1] != (count,):
             raise RowError(f"it has {count} boxes, but their labels have the shape {arrays['box_labels'].shape}")
     records = np.empty(count, [(name, array.dtype, array.shape[1:]) for name, array in arrays.items()])

@@ -166,19 +166,20 @@ class Wrap(Source):
     ) -> tuple[Any, bool]:
         """Returns the label, or None if it holds targets, and whether places in it would be left behind."""
         label, guesses = fields.get(label_key), self._targets is None and size is not None
-        is_listed = isinstance(label, list | tuple) or getattr(label, "ndim", 0) > 0
         if self._targets is None and is_pillow_image(label) and label_key not in keys.values():
             if size is None or "masks" in keys:
                 raise RowError("Its label is an image, but not its input's one mask. Pass targets= to say what it is.")
             keys = {**keys, "masks": label_key}
-        elif guesses and "boxes" in keys and is_listed and label_key not in ("label", *keys.values()):
+        elif (
+            guesses and "boxes" in keys and row_targets.is_listed(label) and label_key not in ("label", *keys.values())
+        ):
             keys = {"box_labels": label_key, **keys}
         inner = self._target_keys(label) if isinstance(label, Mapping) and (guesses or self._targets) else {}
         if guesses and "boxes" in inner and "labels" in label:  # type: ignore[operator]
             inner = {"box_labels": "labels", **inner}
         for holder, places in ((fields, keys), (label, inner)):
             for name, key in places.items():
-                found.take(name, holder[key])  # type: ignore[index]
+                found.take(name, holder[key], size)  # type: ignore[index]
         if missing := [key for name, key in (self._targets or {}).items() if name not in found.targets]:
             raise RowError(f"targets= names {missing[0]!r}, but the row has the fields {list(fields)}.")
         if "box_labels" in found.targets and "boxes" not in found.targets:
