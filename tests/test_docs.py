@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -81,3 +82,26 @@ def test_the_manual_names_every_op():
         for name in module.__all__:
             if isinstance(kind := getattr(module, name), type) and issubclass(kind, vc.Op):
                 assert re.search(rf"`(\w+\.)?{name}\b", manual), name
+
+
+def test_the_gallery_shows_every_image_op(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["gallery.py", str(tmp_path)])
+    sheets = runpy.run_path(str(ROOT / "examples" / "gallery.py"), run_name="__main__")["SHEETS"]
+    exported = {name for name, kind in vars(vc.image).items() if isinstance(kind, type) and issubclass(kind, vc.Op)}
+    assert {name for entries in sheets.values() for name, *_ in entries} == exported
+    sections = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8").split("\n## ")
+    for sheet, entries in sheets.items():
+        file = f"gallery-{sheet}.jpg"
+        (section,) = (section for section in sections if file in section)
+        assert all(f"`{name}`" in section for name, *_ in entries), sheet
+        with Image.open(tmp_path / file) as fresh, Image.open(ROOT / "docs" / "images" / file) as kept:
+            # Coarsely, since fonts and JPEG libraries differ a little.
+            assert np.abs(np.subtract(fresh.resize((24, 16)), kept.resize((24, 16)), dtype=int)).max() < 20, sheet
+
+
+def test_moving_over_names_every_transform_of_torchvision():
+    from torchvision.transforms import v2
+
+    page = prose(ROOT / "docs" / "moving-over.md").partition("\n## timm")[0]
+    kinds = {name for name, kind in vars(v2).items() if isinstance(kind, type) and issubclass(kind, v2.Transform)}
+    assert {name for name in kinds if not re.search(rf"`{name}\b", page)} == {"Transform"}
