@@ -3,7 +3,10 @@
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Barrier
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +15,7 @@ from support.pictures import assert_same, dull
 
 import vicinal as vc
 from vicinal import image
+from vicinal.image.backends.cpu import kernels
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
@@ -40,3 +44,15 @@ def test_rows_more_than_two_gibibytes_apart(tmp_path):
     for op in (image.Rotate(10, "bilinear"), image.Rotate(10), image.Resize((9, 9)), image.Sharpness(2)):
         for view in (picture, picture[::-1], picture.swapaxes(0, 1)):
             assert_same(op(view), op(view.copy()))
+
+
+def test_threads_that_start_together_share_one_table_of_kernels(monkeypatch):
+    both_inside, zeros = Barrier(2), np.zeros
+    monkeypatch.setattr(
+        kernels, "np", SimpleNamespace(zeros=lambda *given: (both_inside.wait(), zeros(*given))[1], int64=np.int64)
+    )
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(kernels.addresses, [np.dtype("complex64")] * 2)
+
+    assert first is second

@@ -1,6 +1,5 @@
 """Which kernel does a step. Each is compiled when a plan first needs it, for the type of number at hand."""
 
-from functools import cache
 from typing import Any
 
 import numba
@@ -84,10 +83,13 @@ def _kernel(kind: int, mode: int, has_border: bool, everyday: bool, is_bytes: bo
     return _FOR_ANY_PICTURE[kind]
 
 
-@cache
+_tables: dict[np.dtype[Any], Ints] = {}
+
+
 def addresses(dtype: np.dtype[Any]) -> Ints:
     """By kind, mode, whether there is a border, and whether the picture is everyday. 0 until it is loaded."""
-    return np.zeros((p.KINDS, p.MODES, 2, 2), np.int64)
+    # Not `functools.cache`: it lets two threads make one each, and frees the first while its address is in use.
+    return _tables.setdefault(dtype, np.zeros((p.KINDS, p.MODES, 2, 2), np.int64))
 
 
 def load(table: Ints, dtype: np.dtype[Any], slot: int) -> None:
