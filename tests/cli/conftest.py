@@ -1,3 +1,4 @@
+import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,3 +45,17 @@ def texts(tmp_path: Path) -> Path:
     rows = [f"{row:03},Please tell me where my card number {row} has gone today,{'ab'[row % 2]}\n" for row in range(12)]
     (tmp_path / "texts.csv").write_text("id,text,intent\n" + "".join(rows))
     return tmp_path / "texts.csv"
+
+
+@pytest.fixture
+def record() -> Callable[[str], list[dict]]:
+    """Reads the items' lines of a record."""
+    return lambda path: [json.loads(line) for line in Path(path).read_text().splitlines()[1:]]
+
+
+@pytest.fixture
+def contents() -> Callable[[str], dict[str, bytes]]:
+    """Reads all the files in a folder, hidden ones too."""
+    return lambda root: {
+        str(path.relative_to(root)): path.read_bytes() for path in Path(root).rglob("*") if path.is_file()
+    }

@@ -65,16 +65,23 @@ def open_data(
     A folder with both images and audio counts as the kind to `prefer`, or else as the commoner one.
     """
     modality = modality_of(path, prefer)
-    if modality != "text" and (input or label):
-        raise ValueError(f"--input and --label name a table's columns, but '{path}' holds {PLURALS[modality]}.")
-    if modality != "audio" and sample_rate:
-        raise ValueError(f"--sample-rate is for audio, but '{path}' holds {PLURALS[modality]}.")
+    check_options(
+        path, modality, {"text": {"--input": input, "--label": label}, "audio": {"--sample-rate": sample_rate}}
+    )
     if modality == "text":
         return _table(path, input, label, encoding, needs_labels)
     data = _images(path) if modality == "image" else _clips(path, sample_rate)
     if needs_labels and data.source.labels is None:
         raise ValueError(f"'{path}' has no labels. Give a folder with one subfolder for each class.")
     return data
+
+
+def check_options(path: Path, modality: Modality, options: dict[Modality, dict[str, object]]) -> None:
+    """Refuse an option that was given, and is for another kind of data."""
+    for home, values in options.items():
+        for option, value in values.items():
+            if value is not None and home != modality:
+                raise ValueError(f"{option} is for {PLURALS[home]}, but '{path}' holds {PLURALS[modality]}.")
 
 
 def modality_of(path: Path, prefer: Modality | None = None) -> Modality:

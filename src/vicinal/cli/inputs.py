@@ -34,6 +34,9 @@ DataArgument = Annotated[
     Path | None, typer.Argument(metavar="DATA", help=f"{DATA_HELP} Without it, sample photos are used.")
 ]
 SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same draws.")]
+ThreadsOption = Annotated[
+    int | None, typer.Option(min=1, max=4096, metavar="N", help="Worker threads.  [default: the usable cores]")
+]
 
 
 def pipeline_name(given: str | None, modality: Modality) -> str:

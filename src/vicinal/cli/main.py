@@ -5,6 +5,7 @@ from functools import wraps
 
 import typer
 
+from vicinal.cli.augment import augment
 from vicinal.cli.bench import bench
 from vicinal.cli.diversity import diversity
 from vicinal.cli.preview import preview
@@ -39,6 +40,7 @@ def _register(command: Callable[..., None]) -> None:
 _register(preview)
 _register(bench)
 _register(diversity)
+_register(augment)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

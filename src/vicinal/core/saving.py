@@ -19,7 +19,7 @@ _MODALITIES = ("image", "audio", "text", "search")
 
 
 def save(op: Op, path: str | PathLike[str]) -> None:
-    document = {"format": FORMAT, "version": VERSION, "pipeline": _encode(op)}
+    document = {"format": FORMAT, "version": VERSION, "pipeline": encoded(op)}
     Path(path).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
 
@@ -85,7 +85,7 @@ def _name(kind: type[Op]) -> str:
     return f"{module.partition('.')[0]}.{kind.__name__}".removeprefix("core.")
 
 
-def _encode(value: Any, owner: str = "") -> Any:
+def encoded(value: Any, owner: str = "") -> Any:
     if isinstance(value, Op):
         name = _name(type(value))
         if not is_dataclass(value) or any(field.name == "type" for field in fields(value)):
@@ -94,9 +94,9 @@ def _encode(value: Any, owner: str = "") -> Any:
         given = [
             field.name for field in fields(value) if not field.kw_only or getattr(value, field.name) != field.default
         ]
-        return {"type": name} | {key: _encode(getattr(value, key), name) for key in given}
+        return {"type": name} | {key: encoded(getattr(value, key), name) for key in given}
     if isinstance(value, tuple | list):
-        return [_encode(entry, owner) for entry in value]
+        return [encoded(entry, owner) for entry in value]
     if value is None or isinstance(value, bool | int | float | str):
         return value
     raise ValueError(

@@ -37,22 +37,26 @@ class FileSource(Source):
         return f"{self.paths[index]} (sample {index})"
 
     def file_bytes(self, index: int) -> bytes:
-        # Half the system calls of open().read(), each of which hands the GIL over.
-        file = os.open(self.paths[index], os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        try:
-            size = os.fstat(file).st_size
-            if size > MAX_FILE_BYTES:
-                raise ValueError(f"the file is larger than {MAX_FILE_BYTES // 2**30} GiB")
-            parts = []
-            while size > 0 and (part := os.read(file, size)):
-                parts.append(part)
-                size -= len(part)
-            return b"".join(parts)
-        finally:
-            os.close(file)
+        return read_file(self.paths[index])
 
     def stamps(self, indices: Ints) -> Ints:
         return np.array([_stamp(self.paths[index]) for index in indices.tolist()], np.int64)
+
+
+def read_file(path: str) -> bytes:
+    # Half the system calls of open().read(), each of which hands the GIL over.
+    file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        size = os.fstat(file).st_size
+        if size > MAX_FILE_BYTES:
+            raise ValueError(f"the file is larger than {MAX_FILE_BYTES // 2**30} GiB")
+        parts = []
+        while size > 0 and (part := os.read(file, size)):
+            parts.append(part)
+            size -= len(part)
+        return b"".join(parts)
+    finally:
+        os.close(file)
 
 
 def _stamp(path: str) -> int:

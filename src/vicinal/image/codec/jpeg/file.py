@@ -29,6 +29,7 @@ class JpegFile(ImageFile):
         if fields[h.HEIGHT] * fields[h.WIDTH] == 0:
             raise ValueError("the JPEG's header gives no size")
         super().__init__(fields[h.HEIGHT], fields[h.WIDTH], fields[h.ORIENTATION])
+        self.is_grey = fields[h.COMPONENTS] == 1
         if fields[h.SPLICEABLE] and len(data) - fields[h.SCAN_START] >= _SMALLEST_SPLICE:
             self.index_bytes = index_bytes(self._header, len(data))
 
