@@ -1,5 +1,7 @@
 """Log-mel against librosa, and SpecAugment."""
 
+from unittest import mock
+
 import librosa
 import numpy as np
 import pytest
@@ -10,10 +12,13 @@ from vicinal import audio
 
 pytestmark = pytest.mark.filterwarnings("ignore:n_fft=.* is too large", "ignore:Empty filters")
 
+# On import librosa compiles its functions for pitch and zero crossings, which takes 20 s with a cold cache.
+with mock.patch("numba.guvectorize", return_value=lambda function: function):
+    melspectrogram, power_to_db = librosa.feature.melspectrogram, librosa.power_to_db
+
 
 def log_mel(clip, rate, top_db=None, **options):
-    power = librosa.feature.melspectrogram(y=clip.astype(np.float64), sr=rate, **options)
-    return librosa.power_to_db(power, top_db=top_db)
+    return power_to_db(melspectrogram(y=clip.astype(np.float64), sr=rate, **options), top_db=top_db)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from vicinal.core.simd import F32x8, copy_bytes, load, store
 
 ELEMENT = 64  # bytes
 MAX_RADIX = 127
+_CACHED = 256  # elements
 
 
 def largest_factor(size: int) -> int:
@@ -95,40 +96,52 @@ def _by_any(at: int, gap: int, radix: int, table: int, size: int, twist: int, sp
 
 
 @routine
+def _split(data: int, count: int, span: int, size: int, table: int, spare: int) -> int:
+    """Turn the transforms of `span` among `count` elements into shorter ones. Returns their span."""
+    radix = 4 if span % 4 == 0 else 2
+    while span % radix:
+        radix += 1
+    part, spacing, end = span // radix, size // span, data + ELEMENT * count
+    gap = ELEMENT * part
+    for offset in range(part):
+        at, twist = data + ELEMENT * offset, offset * spacing
+        if radix == 4 and offset == 0:
+            while at < end:
+                one, two, three = _by_four(at, gap)
+                _put(at + gap, one)
+                _put(at + 2 * gap, two)
+                _put(at + 3 * gap, three)
+                at += 4 * gap
+        elif radix == 4:
+            once, twice, thrice = root(table, twist), root(table, 2 * twist), root(table, 3 * twist)
+            while at < end:
+                one, two, three = _by_four(at, gap)
+                _put(at + gap, turned(one[0], one[1], once))
+                _put(at + 2 * gap, turned(two[0], two[1], twice))
+                _put(at + 3 * gap, turned(three[0], three[1], thrice))
+                at += 4 * gap
+        elif radix == 2:
+            while at < end:
+                (ar, ai), (br, bi) = element(at), element(at + gap)
+                _put(at, (ar + br, ai + bi))
+                _put(at + gap, turned(ar - br, ai - bi, root(table, twist)))
+                at += 2 * gap
+        else:
+            while at < end:
+                _by_any(at, gap, radix, table, size, twist, spare)
+                at += radix * gap
+    return part
+
+
+@routine
 def transform(data: int, size: int, table: int, spare: int) -> None:
     """`table` holds `roots(size)`, and `spare` has room for MAX_RADIX elements."""
-    span, end = size, data + ELEMENT * size
-    while span > 1:
-        radix = 4 if span % 4 == 0 else 2
-        while span % radix:
-            radix += 1
-        part, blocks = span // radix, size // span
-        gap = ELEMENT * part
-        for offset in range(part):
-            at, twist = data + ELEMENT * offset, offset * blocks
-            if radix == 4 and offset == 0:
-                while at < end:
-                    one, two, three = _by_four(at, gap)
-                    _put(at + gap, one)
-                    _put(at + 2 * gap, two)
-                    _put(at + 3 * gap, three)
-                    at += 4 * gap
-            elif radix == 4:
-                once, twice, thrice = root(table, twist), root(table, 2 * twist), root(table, 3 * twist)
-                while at < end:
-                    one, two, three = _by_four(at, gap)
-                    _put(at + gap, turned(one[0], one[1], once))
-                    _put(at + 2 * gap, turned(two[0], two[1], twice))
-                    _put(at + 3 * gap, turned(three[0], three[1], thrice))
-                    at += 4 * gap
-            elif radix == 2:
-                while at < end:
-                    (ar, ai), (br, bi) = element(at), element(at + gap)
-                    _put(at, (ar + br, ai + bi))
-                    _put(at + gap, turned(ar - br, ai - bi, root(table, twist)))
-                    at += 2 * gap
-            else:
-                while at < end:
-                    _by_any(at, gap, radix, table, size, twist, spare)
-                    at += radix * gap
-        span = part
+    # Depth first, so that each piece is finished while it is in the cache.
+    piece = size
+    while piece > _CACHED and piece % 4 == 0:
+        piece //= 4
+    for first in range(0, size, piece):
+        span = size
+        while span > 1:
+            count = max(span, piece)
+            span = span // 4 if first % count else _split(data + ELEMENT * first, count, span, size, table, spare)

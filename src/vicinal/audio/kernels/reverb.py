@@ -29,8 +29,10 @@ def block_sizes(taps: Ints, length: Ints) -> Ints:
 
 
 @cache
-def tables(block: int) -> tuple[Array, Ints]:
-    return fft.roots(2 * block), fft.places(2 * block) * fft.ELEMENT
+def tables(block: int) -> tuple[Array, Ints, Ints]:
+    """The roots, each frequency's place, and each place's frequency, the last two in bytes."""
+    places = fft.places(2 * block)
+    return fft.roots(2 * block), places * fft.ELEMENT, places.argsort() * fft.ELEMENT
 
 
 def work_bytes(block: int) -> int:
@@ -88,6 +90,7 @@ def _filtered(earlier: int, later: int, response: int, parts: int) -> tuple[Any,
 def _convolve(clip: Clip, channel: int, delay: int, parts: int) -> None:
     """From `delay` on, and too loud by the transform's size. The work memory starts with the response's transform."""
     block, roots, places = whole(clip, 3), whole(clip, 4), pointer(whole(clip, 5), np.int64)
+    frequencies = pointer(whole(clip, 6), np.int64)
     size, group = 2 * block, 8 * block
     room, half = size * fft.ELEMENT, -(-clip.length // (2 * group)) * group
     earlier, later, wet, spare = clip.work + room, clip.work + 2 * room, clip.work + 3 * room, clip.work + 4 * room
@@ -99,11 +102,11 @@ def _convolve(clip: Clip, channel: int, delay: int, parts: int) -> None:
         fft.transform(later, size, roots, spare)
         if first >= 0:
             # With the real and the imaginary parts swapped before and after it, a transform is its own inverse.
-            for frequency in range(size):
-                at = places[frequency]
+            for place in range(size):
+                at = place * fft.ELEMENT
                 real, imaginary = _filtered(earlier + at, later + at, clip.work + at, parts)
-                store(wet + fft.ELEMENT * frequency, imaginary)
-                store(wet + fft.ELEMENT * frequency + 32, real)
+                store(wet + frequencies[place], imaginary)
+                store(wet + frequencies[place] + 32, real)
             fft.transform(wet, size, roots, spare)
             for side in range(2):
                 start = first + side * half
