@@ -72,10 +72,12 @@ def cases(seconds: int, noise: Path, rooms: Path) -> dict[str, tuple[vc.Op, Peer
         start = random.randint(0, len(clip) // 2)
         return clip[start : start + len(clip) // 2].copy()
 
+    cut = am.AdjustDuration(duration_seconds=seconds / 2, p=1)  # gives a view, and the others a clip of its own
+    crops = {"audiomentations": lambda clip: cut(clip, RATE).copy(), "NumPy": crop}
     powers, rolloff = speech.mel_powers(), {"min_rolloff": 24, "max_rolloff": 24}
     return {
         "FixLength": (audio.FixLength(1.5 * seconds), peer(am.AdjustDuration, duration_seconds=1.5 * seconds)),
-        "RandomCrop": (audio.RandomCrop(seconds / 2), {"NumPy": crop}),
+        "RandomCrop": (audio.RandomCrop(seconds / 2), crops),
         "Shift": (audio.Shift(), peer(am.Shift, -0.1, 0.1, "seconds", rollover=False, fade_duration=0)),
         "Gain": (audio.Gain(), peer(am.Gain, -6, 6)),
         "PolarityInversion": (audio.PolarityInversion(1), peer(am.PolarityInversion)),

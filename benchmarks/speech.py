@@ -23,6 +23,7 @@ SHIFT, GAIN, SNR = (-0.1, 0.1), (-6, 6), (0, 20)
 N_FFT, HOP, BANDS, FREQ_MASK, TIME_MASK = 512, 160, 64, 8, 20
 FIRST = {"first epoch, defaults": "auto"}
 LATER = {'cache="none"': "none", "later epochs, defaults": "auto"}
+DECODED = "the same, tuned, on DataLoader, from decoded clips"
 TARGETS = {'cache="none"': 3, "first epoch, defaults": None, "later epochs, defaults": 5}
 
 
@@ -39,10 +40,16 @@ def main() -> None:
             for name, runner in peers.RUNNERS.items()
             if options.peers.search(f"{library}, on {name}")
         }
+        decoded = {}
+        if options.peers.search(DECODED):
+            clips = [source[index][0] for index in range(len(source))]
+            decoded[DECODED] = peers.on_dataloader(peers.Batches(tuned(noise), clips, BATCH_SIZE))
         ours = {name: partial(loader, source, noise, mode) for name, mode in FIRST.items()}
         ours |= {name: harness.reusing(loader(source, noise, mode)) for name, mode in LATER.items()}
-        timings = harness.race(harness.matching(options.rows, ours), others, epochs=options.epochs)
+        timings = harness.race(harness.matching(options.rows, ours), others, decoded, epochs=options.epochs)
     harness.compare(f"Speech: {len(source):,} WAV files", timings, others, TARGETS)
+    if decoded:
+        harness.compare("Speech, with the peer given decoded clips", timings, decoded, {"later epochs, defaults": None})
 
 
 def write_babble(data: Path, folder: Path, recordings: int = 6, seconds: int = 10) -> None:
