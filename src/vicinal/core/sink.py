@@ -80,7 +80,8 @@ class Fresh(Sink):
             self.output = np.ndarray((len(shapes), *shapes[0].tolist()), dtype, memory, gap)
         else:
             each = zip(*shapes.T.tolist(), strict=True)
-            self.output = list(map(np.ndarray, each, repeat(dtype), repeat(memory.data), (offsets + gap).tolist()))
+            view: Any = np.ndarray
+            self.output = list(map(view, each, repeat(dtype), repeat(memory.data), (offsets + gap).tolist()))
         return addresses
 
     def hold(self, items: list[Any]) -> None:
