@@ -76,12 +76,17 @@ def photo_folder(data: Path, samples: int) -> Iterator[Path]:
 
 def cifar(data: Path, samples: int) -> Any:
     """CIFAR-10's training images as one array."""
+    return labelled_cifar(data, "train", samples)[0]
+
+
+def labelled_cifar(data: Path, split: str, samples: int | None = None) -> tuple[Any, Any]:
     import numpy as np
     from PIL import Image
     from pyarrow import parquet
 
-    rows = parquet.read_table(data / "cifar10" / "train.parquet").slice(0, samples).to_pydict()
-    return np.stack([Image.open(io.BytesIO(cell["bytes"])).convert("RGB") for cell in rows["img"]])
+    rows = parquet.read_table(data / "cifar10" / f"{split}.parquet").slice(0, samples).to_pydict()
+    images = np.stack([Image.open(io.BytesIO(cell["bytes"])).convert("RGB") for cell in rows["img"]])
+    return images, np.array(rows["label"])
 
 
 def arrays(images: Any) -> "vc.Arrays":

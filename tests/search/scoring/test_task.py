@@ -130,3 +130,9 @@ def test_a_task_is_read_without_torch():
         "Task(vc.Arrays(list('abcdef'), [0, 1] * 3)); sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_last_trainings_take_the_validation_samples_only_if_they_came_from_the_source():
+    split, given = Task(bars()), Task(bars(), validation=bars(seed=1))
+    assert sorted(split.final.indices) == sorted([*split.train.indices, *split.validation.indices])
+    assert given.final is given.train

@@ -45,6 +45,10 @@ class Comparison:
         better = {name: outcome.accuracy.mean for name, outcome in self.outcomes.items() if outcome.is_better}
         return max(better, key=better.__getitem__, default=self.best_free)
 
+    def gain(self, name: str, over: str) -> Interval:
+        """One recipe's accuracy less another's, with its 95% interval."""
+        return interval(self.outcomes[name].right.astype(float) - self.outcomes[over].right)
+
     @classmethod
     def of(cls, task: Task, recipes: Mapping[str, Op], right: Mapping[str, Bools], epochs: int) -> "Comparison":
         free = task.baselines
@@ -73,7 +77,7 @@ def compare(
     store: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Comparison:
-    """Train on the training and validation samples with each policy and each of `task.baselines`, and test.
+    """Train on `task.final` with each policy and each of `task.baselines`, and test.
 
     `workers` trainings run at once. Finished ones are kept in the folder `store`, unless their policy has a `Lambda`.
     `progress` gets the trainings done and their total.
@@ -88,7 +92,7 @@ def compare(
     if len(task.test) < 2:
         raise ValueError("compare: the task's test part needs two samples or more")
     recipes: dict[str, Op] = {**task.baselines, **{name: task.recipe(policy) for name, policy in policies.items()}}
-    part, stopped = task.train + task.validation, threading.Event()
+    part, stopped = task.final, threading.Event()
 
     def train(recipe: Op, seed: int) -> list[int]:
         child = task.child(recipe, epochs, stream("comparison", task.seed, seed), part)

@@ -63,6 +63,8 @@ class Task:
         for name in given.keys() - shares:
             parts[name] = self._own_part(name, Reading(given[name], reading.names), size, most)
         self.train, self.validation, self.test = parts["train"], parts["validation"], parts["test"]
+        # What `compare` trains on. A validation source of its own may be of another kind, so it stays out.
+        self.final = self.train + self.validation if "validation" in shares else self.train
 
     def _own_part(self, name: str, reading: Reading, size: int, most: int) -> Part:
         form = reading.modality(size)
@@ -133,6 +135,6 @@ class Task:
         return (epochs - 1) * len(part) / (time.perf_counter() - start)
 
     def epochs_within(self, seconds: float, samples: int | None = None) -> int:
-        """The epochs over that many samples that take about `seconds`. By default, over those that `compare` uses."""
-        samples = samples or len(self.train) + len(self.validation)
+        """The epochs over that many samples that take about `seconds`. By default, over all of `final`."""
+        samples = samples or len(self.final)
         return max(1, round(checks.number(self, "seconds", seconds, low=0) * self.samples_per_second / samples))

@@ -32,8 +32,9 @@ class Network(nn.Module):  # type: ignore[misc]
 
 class PictureNetwork(Network):
     def __init__(self, channels: int, side: int, classes: int) -> None:
-        first = _block(channels, 32, 4, 2, pool=2) if side > 16 else _block(channels, 32, 3, pool=2 if side > 8 else 0)
-        super().__init__(nn.Sequential(*first, *_block(32, 64, 3, pool=2), *_block(64, 128, 3)), 128, classes)
+        first = _block(channels, 32, 4, 2, pool=2) if side > 20 else _block(channels, 32, 3, pool=2 if side > 8 else 0)
+        second = _block(32, 96, 3, padding=0, pool=2)  # on so small a map, padding would nearly double the work
+        super().__init__(nn.Sequential(*first, *second, *_block(96, 128, 3)), 128, classes)
 
     def forward(self, pictures: Array) -> Any:
         # The loader's layout is torch's channels_last already.
