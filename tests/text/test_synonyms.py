@@ -90,7 +90,7 @@ def test_eda_passes_protection_to_all_its_ops():
 SENSES = {
     "noun": ["car auto motor_car Ford", "car railcar", "car gondola", "run tally", "cards pack", "card ace", "can tin"],
     "verb": ["run dash", "run operate", "ran sprinted"],
-    "adj": ["plenty(p) galore(ip)", "odd queer", "odd unpaired"],
+    "adj": ["plenty(p) galore(ip)", "odd queer", "odd unpaired", "odd leftover"],
 }
 SEEN = {("noun", "car"): 3, ("noun", "run"): 1, ("verb", "run"): 2}
 

@@ -39,8 +39,8 @@ class _Entry(NamedTuple):
     offsets: list[str]  # of its senses, the commonest first
 
     def common(self, senses: int) -> list[str]:
-        """Senses that never occurred are in no order, so one counts only if the word has no other."""
-        return self.offsets if len(self.offsets) == 1 else self.offsets[: min(senses, self.tagged)]
+        """Senses that never occurred are in no order, so they count only if the word has few enough in all."""
+        return self.offsets if len(self.offsets) <= senses else self.offsets[: min(senses, self.tagged)]
 
 
 def read(folder: Path, senses: int) -> dict[str, list[str]]:
