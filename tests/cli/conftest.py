@@ -8,6 +8,7 @@ from PIL import Image
 from typer.testing import CliRunner, Result
 
 from vicinal.cli.main import app
+from vicinal.cli.preview import sheet
 
 
 @pytest.fixture
@@ -59,3 +60,17 @@ def contents() -> Callable[[str], dict[str, bytes]]:
     return lambda root: {
         str(path.relative_to(root)): path.read_bytes() for path in Path(root).rglob("*") if path.is_file()
     }
+
+
+@pytest.fixture
+def strips(monkeypatch):
+    """The tiles of the last sheet: for each sample, the original and then its draws."""
+    seen = []
+    lay_out = sheet.lay_out
+
+    def watched(strips, title):
+        seen[:] = strips
+        return lay_out(strips, title)
+
+    monkeypatch.setattr(sheet, "lay_out", watched)
+    return seen

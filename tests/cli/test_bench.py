@@ -71,3 +71,19 @@ def test_it_times_presets_that_mix_or_give_views(vicinal, photos, preset):
 
     assert result.exit_code == 0
     assert "Samples a second" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["clips"], "5 of the 6 clips in clips, at 8,000 Hz\nPipeline: speech"),
+        (["clips", "--sample-rate", 16000, "-p", "specaugment"], "at 16,000 Hz"),
+        (["clips/no/0.wav"], "5 copies of 0.wav\nPipeline: speech"),
+        (["texts.csv"], "5 of the 12 texts in texts.csv\nPipeline: text"),
+    ],
+)
+def test_it_times_audio_and_text(vicinal, clips, texts, arguments, said):
+    result = vicinal("bench", *arguments, "--samples", 5, "--epochs", 2)
+
+    assert said in result.stdout
+    assert len(row(result, "Samples a second")) == 2

@@ -105,3 +105,15 @@ def test_a_mistake_gets_one_message(arguments, message):
 
     assert message in result.stderr
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "title"),
+    [
+        (["clips"], "Samples: 6   Augmentations: 3   Pipeline: speech"),
+        (["texts.csv", "-p", "typos"], "Samples: 12   Augmentations: 4   Pipeline: typos"),
+        (["--samples", 9, "-p", "eda"], "Samples: 9   Augmentations: 4   Pipeline: eda"),
+    ],
+)
+def test_it_takes_data_and_presets_of_any_modality(vicinal, clips, texts, arguments, title):
+    assert vicinal("diversity", *arguments, "--epochs", 3).stdout.splitlines()[0] == title

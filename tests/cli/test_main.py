@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from importlib import import_module
@@ -19,7 +20,7 @@ def test_help_lists_the_commands_without_loading_the_library():
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "numba", "matplotlib", "PIL", "torch"}
-    assert all(name in result.stdout for name in [*COMMANDS, "diversity"])
+    assert all(name in result.stdout for name in [*COMMANDS, "diversity", "augment"])
 
 
 @pytest.mark.parametrize("modality", ["image", "audio", "text"])
@@ -46,7 +47,7 @@ def test_a_pipeline_is_a_preset_or_a_saved_file(tmp_path, monkeypatch):
         (["x" * 5000], "File name too long"),
         (["empty"], "empty"),
         (["notes.jpg"], "notes.jpg"),
-        (["photos", "--pipeline", "imagnet"], "Give a preset (imagenet, "),
+        (["photos", "--pipeline", "imagnet"], "Give a preset (for images: imagenet, "),
         (["photos", "--pipeline", "photos"], "no preset or pipeline file called 'photos'"),
         (["photos", "--pipeline", "notes.jpg"], "Cannot load a pipeline from notes.jpg"),
         (["photos", "--pipeline", "crop.json"], "pad_if_needed"),
@@ -74,3 +75,21 @@ def test_progress_shows_only_on_a_terminal(vicinal, photos, command, monkeypatch
     assert "%" not in vicinal(command, photos).stderr
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     assert "100%" in vicinal(command, photos).stderr
+
+
+def test_without_extras_images_work_and_the_rest_names_its_extra(photos, clips, texts, tmp_path):
+    program = """
+import sys
+sys.modules.update(dict.fromkeys("soundfile soxr regex pyarrow tifffile imagecodecs torch optuna".split()))
+from vicinal.cli.main import main
+for command in ("preview {}", "bench {} --epochs 1", "augment {} out"):
+    for data in ("clips", "texts.csv", "photos"):
+        try:
+            main(command.format(data).split())
+        except SystemExit as ended:
+            print("status", ended.code)
+"""
+    result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
+
+    assert re.findall(r"status (\d)", result.stdout) == ["2", "2", "0"] * 3
+    assert re.findall(r"the `(\w+)` extra", result.stderr) == ["audio", "text"] * 3

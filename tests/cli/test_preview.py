@@ -6,22 +6,8 @@ from PIL import Image
 
 import vicinal as vc
 from vicinal import image
-from vicinal.cli import sheet
+from vicinal.cli.preview import sheet
 from vicinal.image.presets import PRESETS
-
-
-@pytest.fixture
-def strips(monkeypatch):
-    """The tiles of the last sheet: for each image, the original and then its draws."""
-    seen = []
-    lay_out = sheet.lay_out
-
-    def watched(strips, title):
-        seen[:] = strips
-        return lay_out(strips, title)
-
-    monkeypatch.setattr(sheet, "lay_out", watched)
-    return seen
 
 
 @pytest.fixture

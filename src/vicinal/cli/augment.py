@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vicinal.cli.data import DATA_HELP, EncodingOption, InputOption, LabelOption, check_options, modality_of
+from vicinal.cli.data import DATA_HELP, NOUNS, EncodingOption, InputOption, LabelOption, check_options, modality_of
 from vicinal.cli.inputs import (
     PipelineOption,
     SeedOption,
@@ -73,7 +73,7 @@ def augment(
     except KeyboardInterrupt:
         typer.echo("Interrupted. Run the same command again to go on.", err=True)
         raise typer.Exit(_INTERRUPTED) from None
-    noun = {"image": "image", "audio": "clip", "text": "row"}[modality]
+    noun = "row" if modality == "text" else NOUNS[modality]
     each = f"{count(copies, 'copy', 'copies')}{' and the original' * keep_originals} of {count(len(original), noun)}"
     say(f"Wrote {count(summary.items, noun)} to {summary.places.out}: {each}, through {pipeline} with seed {seed}.")
     _report(summary, noun, left_behind)

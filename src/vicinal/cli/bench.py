@@ -15,14 +15,16 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 import vicinal as vc
-from vicinal.cli.inputs import DataArgument, PipelineOption, SeedOption, is_folder, load_pipeline, pick, pipeline_name
+from vicinal.cli.data import NOUNS, Data, EncodingOption, InputOption, LabelOption, SampleRateOption
+from vicinal.cli.inputs import DataArgument, PipelineOption, SeedOption, ThreadsOption, open_inputs, pick
 from vicinal.cli.sample_photos import sample_photos
-from vicinal.cli.terminal import progress, say, show
+from vicinal.cli.terminal import count, progress, say, show
 
 if TYPE_CHECKING:
     from rich.table import Table
 
 _STAGES = ("read", "draw", "decode", "augment")
+_FILES, _TEXTS = 1000, 50_000  # in an epoch
 _WARM_UP_SAMPLES = 128
 _MAX_COPIED_BYTES = 256 * 2**20
 
@@ -43,24 +45,32 @@ class _Epoch(NamedTuple):
 def bench(
     data: DataArgument = None,
     pipeline: PipelineOption = None,
-    samples: Annotated[int, typer.Option(min=1, metavar="N", help="The most images in an epoch.")] = 1000,
+    samples: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="The most in an epoch.  [default: 1000 files, or 50000 texts]"),
+    ] = None,
     epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Epochs to time, the first among them.")] = 4,
     batch_size: Annotated[int, typer.Option(min=1, metavar="N", help="Samples in a batch.")] = 64,
     group_size: Annotated[int, typer.Option(min=1, metavar="N", help="Samples in a tiny-batch.")] = 1,
-    threads: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Worker threads.  [default: the usable cores]")
-    ] = None,
+    threads: ThreadsOption = None,
     cache: Annotated[Cache, typer.Option(help="What the loader may keep between epochs.")] = Cache.AUTO,
     seed: SeedOption = 0,
+    input: InputOption = None,
+    label: LabelOption = None,
+    encoding: EncodingOption = "utf-8",
+    sample_rate: SampleRateOption = None,
 ) -> None:
     """Show throughput, where the time goes and what the cache chose."""
-    op = load_pipeline(pipeline := pipeline_name(pipeline, "image"), "image")
+    found, op, pipeline = open_inputs(
+        data, pipeline, input=input, label=label, encoding=encoding, sample_rate=sample_rate
+    )
+    samples = samples or (_TEXTS if found and found.modality == "text" else _FILES)
     options: dict[str, Any] = {"batch_size": batch_size, "group_size": group_size, "threads": threads, "seed": seed}
     options |= {"shuffle": True, "cache": cache.value, "on_error": "skip"}
-    with _source(data, samples, seed) as (source, description):
+    with _source(found, samples, seed) as (source, description):
         # A loader of its own loads the kernels, so that the timed one starts with an empty cache.
-        _run(vc.Loader(source.subset(pick(len(source), _WARM_UP_SAMPLES, seed)), op, **options), 2, "Warming up")
-        loader = vc.Loader(source, op, **options)
+        _run(_loader(_some(source, _WARM_UP_SAMPLES, seed), op, options), 2, "Warming up")
+        loader = _loader(source, op, options)
         timed = _run(loader, epochs, "Timing")
     stats = loader.stats()
     say(f"Data: {description}")
@@ -73,23 +83,34 @@ def bench(
 
 
 @contextmanager
-def _source(data: Path | None, samples: int, seed: int) -> Iterator[tuple[vc.ImageFolder, str]]:
-    """Up to `samples` images, and a description of them."""
-    if data is not None and is_folder(data):
-        folder = vc.ImageFolder(data)
-        chosen = pick(len(folder), samples, seed)
-        yield folder.subset(chosen), f"{len(chosen):,} of the {len(folder):,} images in {data}"
+def _source(data: Data | None, samples: int, seed: int) -> Iterator[tuple[Any, str]]:
+    """Up to `samples` samples, and a description of them."""
+    if data is not None and (data.path.is_dir() or data.modality == "text"):
+        source = _some(data.source, samples, seed)
+        rate = f", at {data.sample_rate:,} Hz" if data.sample_rate else ""
+        yield source, f"{len(source):,} of the {count(len(data.source), NOUNS[data.modality])} in {data.path}{rate}"
         return
-    photos = list(sample_photos()) if data is None else [data]
-    for photo in photos:
-        vc.image.read(photo)  # so that an error names the file and not a copy
+    files, rate_hz = (list(sample_photos()), None) if data is None else ([data.path], data.sample_rate)
     # Copies, because an epoch of one file would time the loader's start and a cache of one entry.
-    copies = min(samples, max(1, _MAX_COPIED_BYTES // max(photo.stat().st_size for photo in photos)))
+    copies = min(samples, max(1, _MAX_COPIED_BYTES // max(file.stat().st_size for file in files)))
     with TemporaryDirectory(prefix="vicinal-bench-") as scratch:
         for number in progress(range(copies), copies, "Copying"):
-            photo = photos[number % len(photos)]
-            shutil.copyfile(photo, Path(scratch, f"{number}-{photo.stem[:50]}.jpg"))  # content decides the format
-        yield vc.ImageFolder(scratch), f"{copies:,} copies of {', '.join(photo.name for photo in photos)}"
+            file = files[number % len(files)]
+            shutil.copyfile(file, Path(scratch, f"{number}-{file.stem[:50]}{file.suffix[:50]}"))
+        folder = vc.AudioFolder(scratch, rate_hz) if rate_hz else vc.ImageFolder(scratch)
+        yield folder, f"{copies:,} copies of {', '.join(file.name for file in files)}"
+
+
+def _some(source: Any, most: int, seed: int) -> Any:
+    """Of a folder, a table or a list of texts. Texts become a list, as a table has them in memory too."""
+    if hasattr(source, "subset"):
+        return source.subset(pick(len(source), most, seed))
+    texts = source if isinstance(source, list) else [text for text in source.inputs if text is not None]
+    return [texts[index] for index in pick(len(texts), most, seed)]
+
+
+def _loader(source: Any, op: vc.Op, options: dict[str, Any]) -> vc.Loader:
+    return vc.Loader(vc.Arrays(source) if isinstance(source, list) else source, op, **options)
 
 
 def _run(loader: vc.Loader, epochs: int, description: str) -> list[_Epoch]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Modality = Literal["image", "audio", "text"]
 PLURALS: dict[Modality, str] = {"image": "images", "audio": "audio", "text": "texts"}
+NOUNS: dict[Modality, str] = {"image": "image", "audio": "clip", "text": "text"}
 
 DATA_HELP = "A folder of images or of audio, one such file, or a table of texts."
 InputOption = Annotated[
@@ -27,7 +28,7 @@ InputOption = Annotated[
 LabelOption = Annotated[str | None, typer.Option("--label", metavar="COLUMN", help="A table's labels.")]
 EncodingOption = Annotated[str, typer.Option(metavar="NAME", help="A table's encoding.")]
 SampleRateOption = Annotated[
-    int | None, typer.Option(min=1, metavar="HZ", help="Resample audio to this rate.  [default: the first file's]")
+    int | None, typer.Option(min=1, metavar="HZ", help="Resample audio to this rate.  [default: as it is]")
 ]
 
 _FILES_LOOKED_AT = 1000

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import vicinal as vc
-from vicinal.cli.inputs import SeedOption, check_output, load_pipeline
+from vicinal.cli.data import DATA_HELP, EncodingOption, InputOption, LabelOption
+from vicinal.cli.inputs import SeedOption, check_output, load_pipeline, open_inputs
 from vicinal.cli.terminal import progress, say, show
 
 if TYPE_CHECKING:
@@ -36,12 +37,18 @@ def _option(help: str, metavar: str, *names: str) -> Any:
 
 
 def diversity(
+    data: Annotated[
+        Path | None,
+        typer.Argument(metavar="DATA", help=f"{DATA_HELP} It gives the defaults of --samples and --pipeline."),
+    ] = None,
     samples: Annotated[int | None, _option("The size of the data set.", "N")] = None,
     epochs: Annotated[str | None, _option("One number, several (10,90) or a range (2..140).", "LIST")] = None,
     group_size: Annotated[str | None, _option("Tiny-batch sizes, likewise.  [default: 1,4,16,64]", "LIST")] = None,
     pipeline: Annotated[
         str | None,
-        _option("A preset, or a file that op.save wrote.  [default: imagenet]", "NAME|FILE", "--pipeline", "-p"),
+        _option(
+            "A preset, or a file that op.save wrote.  [default: imagenet, or DATA's]", "NAME|FILE", "--pipeline", "-p"
+        ),
     ] = None,
     augmentations: Annotated[
         str | None, _option("In place of a pipeline: a count (16) or weights (2,1,1).", "COUNT|WEIGHTS")
@@ -57,12 +64,15 @@ def diversity(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
     plot: Annotated[Path | None, _option("Draw the results to a PNG, SVG or PDF file.", "FILE")] = None,
     figure1: Annotated[Path | None, _option("Only redraw Figure 1 of Kim et al., to this file.", "FILE")] = None,
+    input: InputOption = None,
+    label: LabelOption = None,
+    encoding: EncodingOption = "utf-8",
 ) -> None:
     """Predict how many distinct augmented samples a run sees, and plan its tiny-batches."""
     import numpy as np
 
     if figure1 is not None:
-        if samples is not None or epochs or group_size or pipeline or augmentations or plot or as_json:
+        if data or samples is not None or epochs or group_size or pipeline or augmentations or plot or as_json:
             raise ValueError("--figure1 has the paper's own sizes and takes no other options. For yours, use --plot.")
         from vicinal.diversity.plotting import paper_figure
 
@@ -70,10 +80,14 @@ def diversity(
         _save(paper_figure(), figure1)
         say(f"Wrote {figure1}.")
         return
-    if samples is None or epochs is None:
-        raise ValueError("Give --samples and --epochs, as in: vicinal diversity --samples 50000 --epochs 30")
     if augmentations is not None and pipeline is not None:
         raise ValueError("Give either --pipeline or --augmentations, not both.")
+    if data is not None:
+        found, _, default = open_inputs(data, pipeline, input=input, label=label, encoding=encoding)
+        samples = len(found.source) if found and samples is None else samples
+        pipeline = default if augmentations is None else None
+    if samples is None or epochs is None:
+        raise ValueError("Give --samples and --epochs, as in: vicinal diversity --samples 50000 --epochs 30")
     if plot is not None:
         check_output(plot, _FORMATS)
     lengths = _counts("--epochs", epochs)

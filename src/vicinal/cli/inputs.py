@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import vicinal as vc
-from vicinal.cli.data import DATA_HELP, PLURALS, Modality
+from vicinal.cli.data import DATA_HELP, PLURALS, Data, Modality, open_data
 
 if TYPE_CHECKING:
     from vicinal.core.op import Op
@@ -63,11 +63,16 @@ def pipeline_modality(op: "Op") -> Modality | None:
     return next((name for home in homes for name in PRESET_NAMES if home.startswith(f"vicinal.{name}.")), None)
 
 
-def is_folder(data: Path) -> bool:
-    """Whether DATA is a folder and not one image. Anything else is refused."""
-    if not (data.is_dir() or data.is_file()):
-        raise ValueError(f"There is no folder or file at '{data}'. Check the path.")
-    return data.is_dir()
+def open_inputs(data: Path | None, pipeline: str | None, **options: Any) -> tuple[Data | None, "Op", str]:
+    """DATA, a pipeline that suits it, and the pipeline's name. Without DATA, it suits the sample photos."""
+    wanted = None if pipeline is None else pipeline_modality(load_pipeline(pipeline))
+    if data is None and wanted in ("audio", "text"):
+        raise ValueError(
+            f"The pipeline '{pipeline}' is for {PLURALS[wanted]}, and only photos come as samples. Give DATA."
+        )
+    found = None if data is None else open_data(data, prefer=wanted, **options)
+    modality = found.modality if found else "image"
+    return found, load_pipeline(pipeline, modality), pipeline_name(pipeline, modality)
 
 
 def check_output(path: Path, suffixes: Sequence[str]) -> Path:

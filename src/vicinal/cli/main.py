@@ -8,7 +8,7 @@ import typer
 from vicinal.cli.augment import augment
 from vicinal.cli.bench import bench
 from vicinal.cli.diversity import diversity
-from vicinal.cli.preview import preview
+from vicinal.cli.preview.command import preview
 from vicinal.cli.terminal import complain
 
 app = typer.Typer(

@@ -9,13 +9,16 @@ import typer
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
+    from rich.text import Text
 
 Step = TypeVar("Step")
+
+_HARMLESS = "\n\u200c\u200d\u00a0\u3000"  # the joiners and spaces of ordinary writing
 
 
 def printable(text: str) -> str:
     """Text with control characters and undecodable bytes, which a file name may hold, written as escapes."""
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+    return "".join(char if char.isprintable() or char in _HARMLESS else ascii(char)[1:-1] for char in text)
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -38,6 +41,15 @@ def complain(mistake: Exception) -> None:
 def show(table: "Table") -> None:
     say()
     _console().print(table)
+
+
+def show_line(line: "Text") -> None:
+    _console().print(line, soft_wrap=True)
+
+
+def has_colours() -> bool:
+    console = _console()
+    return console.color_system is not None and not console.no_color
 
 
 def progress(steps: Iterable[Step], total: int, description: str) -> Iterator[Step]:

@@ -29,9 +29,6 @@ class Form(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-FLOAT_WAV = Form("WAV", "FLOAT")
-
-
 def _soundfile() -> Any:
     return require("soundfile", "audio", "Writing audio files")
 
@@ -47,7 +44,7 @@ def form_of(data: bytes) -> Form:
         return form._replace(notes=(f"a rare depth written as {form.subtype}",))
     if soundfile.check_format(*form[:3]) and (form.subtype in _LOSSY or not form.subtype.startswith("MPEG")):
         return form
-    return FLOAT_WAV._replace(ending=".wav", notes=(f"{form.subtype} written as WAV",))
+    return Form("WAV", "FLOAT", ending=".wav", notes=(f"{form.subtype} written as WAV",))
 
 
 def encoded(clip: Array, rate: int, form: Form) -> Encoded:

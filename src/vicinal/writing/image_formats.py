@@ -106,7 +106,10 @@ def encoded(pixels: Array, form: Form) -> Encoded:
     elif form.format == "NPY":
         np.save(stream, flat)
     elif form.format == "TIFF" and form.is_exact and form.palette is None:
-        options = {"photometric": "rgb" if pixels.shape[2] == 3 else "minisblack", "compression": "zlib"}
+        options: dict[str, Any] = {
+            "photometric": "rgb" if pixels.shape[2] == 3 else "minisblack",
+            "compression": "zlib",
+        }
         tifffile = require("tifffile", "tiff", "Writing a TIFF at its full depth")
         tifffile.imwrite(stream, flat, planarconfig="contig" if flat.ndim == 3 else None, metadata=None, **options)
     elif form.format in _PILLOW_OPTIONS and (not form.is_exact or form.format == "PPM"):

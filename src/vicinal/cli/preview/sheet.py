@@ -17,7 +17,7 @@ SIDE = 224
 GAP = 14
 LINE = 17
 MAX_LINES = 12
-_PAPER, _MAT, _INK = "#ffffff", "#eceff1", "#20252b"
+_PAPER, MAT, _INK = "#ffffff", "#eceff1", "#20252b"
 
 
 class Tile(NamedTuple):
@@ -48,7 +48,7 @@ def lay_out(strips: Sequence[Sequence[Tile]], title: str) -> Image.Image:
     for row, height in zip(rows, heights, strict=True):
         for column, tile in enumerate(row):
             left = GAP + column * (SIDE + GAP)
-            cell = Image.new("RGB", (SIDE, SIDE), _MAT)
+            cell = Image.new("RGB", (SIDE, SIDE), MAT)
             cell.paste(tile.picture, ((SIDE - tile.picture.width) // 2, (SIDE - tile.picture.height) // 2))
             sheet.paste(cell, (left, top))
             for number, line in enumerate(tile.lines):

@@ -1,0 +1,1 @@
+"""`vicinal preview`: see what a pipeline does."""
