@@ -105,6 +105,21 @@ def test_bad_input_gets_its_way_out(clip, options, message):
         audio.FixLength(1)(clip, **{"sample_rate": RATE} | options)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("step", [1, -1, 2])
+def test_an_op_that_draws_nothing_follows_each_calls_clips_and_rate(dtype, step):
+    ops = [audio.FixLength(0.1), audio.LowPass(900), audio.Reverb(hiss(99)), audio.LogMel()]
+    used, results = vc.Compose(ops), []
+    for seed, rate in enumerate([RATE, RATE, 8000, RATE, 8000]):
+        stack = hiss((3, 2, 2000), seed).astype(dtype)[..., ::step]
+        expected = vc.Compose(ops).batch(list(stack), sample_rate=rate)
+        results += [(used.batch(stack, sample_rate=rate), expected), (used(stack[1], sample_rate=rate), expected[1])]
+    for actual, expected in results:
+        assert_array_equal(actual, expected, strict=True)
+    with pytest.raises(ValueError, match="needs the sample rate"):
+        used.batch(stack)
+
+
 def test_a_clip_larger_than_a_threads_own_memory():
     clip = np.resize(hiss(1001), 3 << 20)
     assert_array_equal(vc.Compose([audio.PolarityInversion(1), audio.Clip(0.1)])(clip), (-clip).clip(-0.1, 0.1))

@@ -1,7 +1,7 @@
 """The plan for a chunk of clips: the steps that its ops drew, run in one kernel call."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from vicinal.core.padding import SIGNAL
 from vicinal.core.plan import Plan
 from vicinal.core.samples import Listed, Located, Stacked
 from vicinal.core.scratch import Scratch
-from vicinal.core.sink import Sink
+from vicinal.core.sink import Sink, fresh_like
 
 # A target that takes each clip's length, and where its signal starts and stops, to the next plan.
 _EXTENT = "_signal"
@@ -127,6 +127,21 @@ def _table(steps: Ints, rows: int) -> tuple[Ints, Ints]:
     return table, np.flatnonzero(table.sum(axis=0) == 0)
 
 
+class _Program(NamedTuple):
+    """The finished steps. They hold no clip."""
+
+    table: Ints
+    half: int  # bytes for a result on the way
+    work: int
+    owners: list[object]
+
+    def run(self, sources: Ints, targets: Ints) -> None:
+        size = 2 * self.half + self.work + 64
+        memory = _scratch.at_least(size) if size <= _KEPT_SCRATCH else _large_scratch.take(size)
+        address = memory.ctypes.data
+        run.run(self.table, sources, targets, address + -address % 64, self.half)
+
+
 class AudioPlan(Plan):
     _source: Located | None = None
 
@@ -163,25 +178,38 @@ class AudioPlan(Plan):
 
     def write(self, sink: Sink) -> None:
         sink.settings = {**self.samples.settings, SIGNAL: True} | ({_SPECTROGRAM: True} if self.spectrograms else {})
-        self._write_inputs(sink)
+        source, program = self._program()
+        program.run(source.addresses, sink.place(self._shapes(), source.dtype, source.tensors))
         extents = Stacked(self.states[:, LENGTH:].copy(), np.arange(len(self.states)))
         for name, rows in {**self.samples.targets, _EXTENT: extents}.items():
             sink.keep(name, rows)
 
-    def _write_inputs(self, sink: Sink) -> None:
-        source, count = self._source, len(self.states)
-        assert source is not None
+    def replay(self) -> Callable[[Array], Array] | None:
+        source, program = self._program()
+        if not isinstance(self.samples, Stacked) or source.owner is not self.samples.array:  # converted, or copied
+            return None
+        offsets = source.addresses - self.samples.array.ctypes.data
+        fresh = fresh_like((len(offsets), *self._shapes()[0].tolist()), source.dtype)
+
+        def again(stack: Array) -> Array:
+            results, targets = fresh()
+            program.run(offsets + stack.ctypes.data, targets)
+            return results
+
+        return again
+
+    def _shapes(self) -> Ints:
+        return self.states.take([CHANNELS] * self._has_channels + [BANDS] * self.spectrograms + [LENGTH], axis=1)
+
+    def _program(self) -> tuple[Located, _Program]:
+        assert self._source is not None
+        count = len(self.states)
         table, untouched = _table(np.concatenate(self._steps or [np.zeros(count, np.int64)]), count)
         if len(untouched):
             Clips(self, "", untouched).add(basic.window, 0)
             table = np.array(self._steps)
-        axes = [CHANNELS] * self._has_channels + [BANDS] * self.spectrograms + [LENGTH]
-        targets = sink.place(self.states.take(axes, axis=1), source.dtype, source.tensors)
         half = 0 if len(table) == 1 else 4 * self._largest + -4 * self._largest % 64
-        size = 2 * half + self._work + 64
-        memory = _scratch.at_least(size) if size <= _KEPT_SCRATCH else _large_scratch.take(size)
-        address = memory.ctypes.data
-        run.run(table, source.addresses, targets, address + -address % 64, half)
+        return self._source, _Program(table, half, self._work, self._owners)
 
 
 def _stacked(rows: Any) -> Ints:

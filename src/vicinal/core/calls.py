@@ -45,9 +45,10 @@ class Calls:
         return self._run(Listed.of(samples), np.arange(len(samples)), seed, keywords, False)
 
     def _stack(self, stack: Array, tensors: bool, seed: int | None, keywords: dict[str, Any], single: bool) -> Any:
-        form = None
-        if not (self._is_random or keywords) and len(stack) <= _MOST_REPLAYED_ROWS:
-            form = stack.shape, stack.strides, stack.dtype, tensors
+        form, rate = None, keywords.get("sample_rate")
+        is_plain = not keywords or (len(keywords) == 1 and type(rate) is int)
+        if is_plain and not self._is_random and len(stack) <= _MOST_REPLAYED_ROWS:
+            form = stack.shape, stack.strides, stack.dtype, tensors, rate
             if replay := self._replays.get(form):
                 if seed is not None:
                     resolve_seed(self._op, seed)

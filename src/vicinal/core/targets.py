@@ -36,6 +36,8 @@ def _pairs(owner: object, name: str, value: Any) -> tuple[tuple[int, ...], ...]:
 
 def _rate(owner: object, name: str, value: Any) -> float:
     """A sensor's may have a fraction."""
+    if type(value) is int:
+        return checks.whole_number(owner, name, value, 1, 10**9)
     rate = checks.number(owner, name, value.item() if getattr(value, "ndim", None) == 0 else value, 1e-9, 10**9)
     return int(rate) if rate.is_integer() else rate
 
@@ -79,6 +81,9 @@ def rows_of(name: str, entries: Any, picks: Ints) -> Samples:
 
 def of_call(owner: object, samples: Samples, given: Mapping[str, Any], single: bool) -> Sequence[str]:
     """Attach the keyword arguments of a direct call to its samples. Returns the targets' names, in the order given."""
+    if given.keys() <= _SETTINGS.keys():
+        samples.settings = checked_settings(owner, given)
+        return ()
     spelled = {name: name for name in NAMES if not (single and name in _PLURALS.values())} | (
         _PLURALS if single else {}
     )
