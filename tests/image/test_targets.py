@@ -1,6 +1,7 @@
 """Masks, boxes and keypoints stay with what they mark."""
 
 import pickle
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -256,6 +257,7 @@ def test_torchvisions_fills_by_type():
     assert image.RandomZoomOut({tv_tensors.Image: (1, 2, 3), "others": 0}) == image.RandomZoomOut(
         (1, 2, 3), mask_fill=0
     )
+    assert image.Pad(1, defaultdict(lambda: (1, 2, 3), {tv_tensors.Mask: 9})) == image.Pad(1, (1, 2, 3), mask_fill=9)
     assert image.RandAugment(fill={Image.Image: 9}) == image.RandAugment(fill=9)
 
 

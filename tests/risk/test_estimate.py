@@ -216,3 +216,9 @@ def test_memory_does_not_grow_with_the_draws():
 def test_bad_input_is_refused(changes, message):
     with pytest.raises((ValueError, TypeError), match=message):
         estimate(**{"model": linear, "pipeline": NOISE, "X": X, "y": Y, "loss": "squared", **changes})
+
+
+def test_the_baseline_keeps_the_padding_and_the_mask_fill():
+    ops = [vc.image.PadIfNeeded(12, position="random"), vc.image.RandomCrop(14, pad_if_needed=True, mask_fill=255)]
+    mask = vc.risk.without_draws(vc.Compose(ops))(np.zeros((8, 14), np.uint8), mask=np.ones((8, 14), np.uint8)).mask
+    assert mask[:, 0].tolist() == [255, 0, 0, *[1] * 8, 0, 0, 255]

@@ -99,3 +99,10 @@ def test_pictures_and_strings_expand_too():
 def test_bad_input_is_refused(changes, message):
     with pytest.raises((ValueError, TypeError), match=message):
         expand(**{"pipeline": NOISE, "X": X, "y": Y, **changes})
+
+
+def test_masks_as_y_are_never_left_behind():
+    pictures, masks = np.zeros((4, 9, 12, 3), np.uint8), np.ones((4, 9, 12), np.uint8)
+    with pytest.raises(ValueError, match="would be left behind"):
+        vc.risk.expand(vc.image.RandomHorizontalFlip(1), pictures, masks)
+    assert vc.risk.expand(vc.image.RandomInvert(), pictures, masks, copies=1).y.shape == (8, 9, 12)

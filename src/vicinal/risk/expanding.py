@@ -119,7 +119,8 @@ class _Table:
         if labels is not None:
             classes, labels = _classes_and_labels(labels, pipelines.stated_classes(pipeline))
             pipeline = pipeline if classes is None else pipelines.with_classes(pipeline, len(classes))
-        loader = data.loader(labels, pipeline, data.batch_size(None), seed, part)
+        # Labels that stay as they are go in too, so that masks among them are refused and not left behind.
+        loader = data.loader(self._given if labels is None else labels, pipeline, data.batch_size(None), seed, part)
         for number in rounds:
             for indices, views, (mixed, *_) in epoch(loader):
                 if len(views) > 1:

@@ -58,7 +58,9 @@ def _stand_in(op: Any) -> list[Op]:
     if isinstance(op, Lambda):
         return [replace(op, fn=_UnlessItDraws(op.fn))]
     if isinstance(op, image.RandomCrop):
-        return [image.CenterCrop(op.size)]
+        return [image.CenterCrop(op.size, mask_fill=op.mask_fill)]
+    if isinstance(op, image.PadIfNeeded):
+        return [replace(op, position="center")]
     if isinstance(op, image.RandomResizedCrop):
         height, width = checks.listed(op.size)
         resize = image.Resize(height if height == width else op.size, op.interpolation, antialias=op.antialias)

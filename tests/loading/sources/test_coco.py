@@ -161,3 +161,12 @@ def test_names_encodings_and_other_json(tmp_path):
         path.write_text(other)
         with pytest.raises(ValueError, match=message):
             vc.Coco(tmp_path, path)
+
+
+def test_a_stray_box_goes_but_many_are_refused_at_once(tmp_path):
+    stray = {"bbox": [WIDTH + 2, 2, 3, 4]}
+    assert samples(one_image(tmp_path, stray, *[{}] * 100))[0]["boxes"].tolist() == [[1, 2, 4, 6]] * 100
+    with pytest.raises(ValueError, match=r"1 of 11 boxes lie outside their pictures, as in a\.jpg"):
+        one_image(tmp_path, stray, *[{}] * 10)
+    with pytest.raises(ValueError, match="in shares of the sides"):
+        one_image(tmp_path, {"bbox": [0.1, 0.2, 0.3, 0.4]})

@@ -1,5 +1,7 @@
 """Targets in the rows of users' own data sets."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -156,3 +158,25 @@ def test_a_stated_canvas_must_be_the_pictures(canvas, message):
     boxes = pytest.importorskip("torchvision.tv_tensors").BoundingBoxes(BOXES, format="XYXY", canvas_size=canvas)
     with pytest.raises(vc.SampleError, match=message):
         batch_of({"image": PICTURE, "boxes": boxes})
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
+@pytest.mark.parametrize("keys", [None, ["boxes", "labels", "masks", "area", "iscrowd"]])
+def test_torchvisions_coco_wrapper_with_a_picture_that_has_no_objects(tmp_path, keys):
+    datasets = pytest.importorskip("torchvision.datasets")
+    for number, picture in enumerate([PICTURE[:9], PICTURE, PICTURE]):
+        Image.fromarray(picture).save(tmp_path / f"{number}.png")
+    cat = {"id": 1, "image_id": 1, "category_id": 4, "bbox": [1, 2, 3, 4], "area": 12, "iscrowd": 0}
+    listing = {
+        "images": [{"id": number, "file_name": f"{number}.png"} for number in range(3)],
+        "annotations": [cat | {"segmentation": [[1, 2, 4, 2, 4, 6, 1, 6]]}],
+        "categories": [{"id": 4, "name": "cat"}],
+    }
+    (tmp_path / "all.json").write_text(json.dumps(listing))
+    rows = datasets.wrap_dataset_for_transforms_v2(datasets.CocoDetection(tmp_path, tmp_path / "all.json"), keys)
+    for batch_size in (1, 3):
+        batches = make(rows, FLIP, batch_size=batch_size, shuffle=False, stack=False)
+        labels = [label for batch in batches for label in batch.labels]
+        assert [label["boxes"].tolist() for label in labels] == [[], FLIPPED[:1], []]
+        assert [label["labels"].tolist() for label in labels] == [[], [4], []]
+        assert not keys or [label["masks"].shape for label in labels] == [(0, 9, 30), (1, 20, 30), (0, 20, 30)]

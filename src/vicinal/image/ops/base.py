@@ -90,6 +90,8 @@ class Filling(ImageOp):
     def _take_fills_by_type(self: Any) -> None:
         """torchvision's form, as in {tv_tensors.Mask: 255, "others": 0}."""
         fills = {getattr(kind, "__name__", kind): fill for kind, fill in self.fill.items()}
+        if default := getattr(self.fill, "default_factory", None):
+            fills.setdefault("others", default())
         for_pictures = [fills[name] for name in ("Image", "Tensor", "ndarray") if name in fills]
         self._set(fill=for_pictures[0] if for_pictures else fills.get("others"))
         for_masks = checks.listed(fills.get("Mask", fills.get("others")))

@@ -60,7 +60,7 @@ class Arrays(Source):
         self.target_names = tuple(self._targets)
         settings = {"mask_fill": mask_fill, "box_format": box_format, "keypoint_pairs": keypoint_pairs}
         self._settings = checked_settings(self, {"sample_rate": sample_rate, **settings})
-        if self.labels is not None and len(self) and sample_rate is None:
+        if self.labels is not None and len(self) and sample_rate is None and not np.isscalar(self.labels[0]):
             size = picture_size(inputs[0] if self._tensors else self.inputs[0])
             self._settings |= {"pinned": _PINNED} if size and holds_places(self.labels[0], size) else {}
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from vicinal.core import checks
-from vicinal.core.arrays import Array, Bytes, Ints
+from vicinal.core.arrays import Array, Bools, Bytes, Ints
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Loose, Samples
@@ -27,6 +27,7 @@ from vicinal.loading.sources.mask_folder import holding
 from vicinal.loading.sources.paths import Paths
 
 MAX_KEYPOINTS = 10_000
+_MOST_STRAYS = 0.01  # the share of boxes outside their pictures above which it is no slip
 _LEFT = re.compile(r"left|(?<![a-z])l(?![a-z])", re.IGNORECASE)
 _LEADING_SIDE = re.compile(r"^([LR])(?=[A-Z])")  # as in LShoulder
 _canvas = Scratch()
@@ -70,7 +71,7 @@ class Coco(ImageFolder):
         self._sizes = np.array([(picture.height, picture.width) for picture in file.pictures])
         labels = self._number_classes(file, classes, path)
         ids = np.arange(1, len(labels) + 1)
-        is_object = ~file.is_crowd | keep_crowds
+        is_object = (~file.is_crowd | keep_crowds) & ~self._strays(file, path)
         order, self._objects = _grouped(np.flatnonzero(is_object), file.picture, len(self))
         self._entries: dict[str, Array] = {
             "boxes": file.boxes[order],
@@ -101,6 +102,18 @@ class Coco(ImageFolder):
         most_used = {names[place]: file.categories[place].id for place in counts.argsort(kind="stable")}
         self.category_ids = [most_used.get(name) for name in self.classes]
         return np.array([numbers.get(name, -1) for name in names], np.int64)[file.category]
+
+    def _strays(self, file: CocoFile, path: Path) -> Bools:
+        """The annotations that lie wholly outside the size that is stated for their picture."""
+        boxes, sides = file.boxes, self._sizes[file.picture, ::-1]
+        if 0 < boxes.max(initial=0) <= 1.01 and (boxes != np.floor(boxes)).any():
+            raise ValueError(f"Coco: cannot use {path}: its boxes are in shares of the sides, and a bbox is in pixels.")
+        strays = np.asarray((((boxes[:, :2] > sides) | (boxes[:, 2:] < 0)) & (sides > 0)).any(axis=1))
+        if strays.sum() > _MOST_STRAYS * len(strays):
+            first = file.pictures[file.picture[strays.argmax()]].file_name
+            problem = f"{strays.sum():,} of {len(strays):,} boxes lie outside their pictures, as in {first}"
+            raise ValueError(f"Coco: cannot use {path}: {problem}. Were the pictures resized or turned?")
+        return strays
 
     def _arrange_keypoints(self, file: CocoFile, path: Path) -> Array:
         """(annotations, keypoints, 3). Every name of any category has a place, and those an object lacks are hidden."""

@@ -77,6 +77,17 @@ def holds_places(value: Any, size: tuple[int, ...], depth: int = 0) -> bool:
     return is_pillow_image(value) or name_by_type(value) is not None or is_points or size in (shape[:2], shape[-2:])
 
 
+def without_objects(label: Mapping[Any, Any], size: tuple[int, ...]) -> dict[Any, Any]:
+    """The fields of a label that have an entry for each box, for a picture of this size that has none."""
+    empty = {key: label[key][:0] for key in (*_BY_KEY, *_FOR_EACH_BOX, "labels") if is_listed(label.get(key))}
+    boxes: Any = label.get("boxes")
+    if name_by_type(boxes):
+        empty["boxes"] = type(boxes)(empty["boxes"], format=boxes.format, canvas_size=size)
+    if "masks" in empty:
+        empty["masks"] = empty["masks"].reshape(0, *size)
+    return empty
+
+
 @dataclass
 class Layout:
     """What it takes to give a row's targets back as they came."""

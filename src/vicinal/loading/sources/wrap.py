@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ _PINNED = (
     'the keys "mask", "boxes" or "keypoints", or name it, as in vc.Wrap(dataset, targets={{"masks": 1}}). '
     "If it needn't move, pass targets={{}}."
 )
+_MOST_PROBES = 100
 # One lock for all: two data sets may be views of the same one, as a training and a validation subset are.
 _one_at_a_time = threading.RLock()
 
@@ -94,7 +95,7 @@ class Wrap(Source):
             if index not in job.inputs:
                 try:
                     with turn:
-                        job.inputs[index], job.labels[index] = self._split(self.dataset[index])
+                        job.inputs[index], job.labels[index] = self._split(self._row(index))
                 except RowError as error:
                     error.row = row  # it may come from an op that the data set calls, which knows only its one sample
                     raise
@@ -112,6 +113,23 @@ class Wrap(Source):
         if placed := [index for index, row in zip(indices, rows, strict=True) if row.has_places]:
             settings["pinned"] = _PINNED.format(placed[0])
         return with_targets(Listed.of([row.input for row in rows]), targets, settings)
+
+    def _row(self, index: int) -> Any:
+        """A picture with no objects gets the empty targets that torchvision's COCO wrapper leaves out."""
+        item = self.dataset[index]
+        if not _has_only_an_id(item):
+            return item
+        if "full label" not in self._first:
+            self._first["full label"] = self._a_full_label()
+        empty = row_targets.without_objects(self._first["full label"], row_targets.picture_size(item[0]) or ())
+        return item[0], empty | item[1]
+
+    def _a_full_label(self) -> Mapping[Any, Any]:
+        for index in range(min(len(self.dataset), _MOST_PROBES)):
+            with suppress(Exception):  # the epoch reports it, when it gets there
+                if "boxes" in (label := self.dataset[index][1]):
+                    return dict(label)
+        return {}
 
     def finished(self, parts: dict[str, Any]) -> dict[str, Any]:
         return row_targets.restored(parts) if row_targets.LAYOUT in parts else parts
@@ -217,3 +235,7 @@ class Wrap(Source):
         if count == 2 and label in (None, 0, 1):
             return (1, 0) if label == 0 else (0, 1)
         return (0, None) if count == 1 and label is None else (None, None)
+
+
+def _has_only_an_id(item: Any) -> bool:
+    return type(item) is tuple and len(item) == 2 and type(item[1]) is dict and item[1].keys() == {"image_id"}
