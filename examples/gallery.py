@@ -13,8 +13,8 @@ from PIL import Image, ImageDraw, ImageFilter
 
 import vicinal as vc
 from vicinal import image
+from vicinal.cli.preview.sheet import SIDE, Tile, lay_out
 from vicinal.cli.sample_photos import sample_photos
-from vicinal.cli.sheet import SIDE, Tile, lay_out
 
 SEED = 4
 # Each entry is an op's name and its arguments.
