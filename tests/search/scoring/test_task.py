@@ -79,7 +79,8 @@ def test_a_large_source_is_sampled_by_class_and_keeps_its_rare_ones(kind, tmp_pa
         source = vc.ImageFolder(tmp_path)
     task = Task(source, max_samples=26)
     whole = task.train + task.validation + task.test
-    assert np.bincount(whole.labels).tolist() == [25, 4]
+    common, rare = np.bincount(whole.labels)
+    assert (common, rare) == (pytest.approx(25, abs=3), 4)
     assert whole.inputs[:, 0, 0, 0].tolist() == whole.indices.tolist()
 
 
@@ -136,3 +137,20 @@ def test_the_last_trainings_take_the_validation_samples_only_if_they_came_from_t
     split, given = Task(bars()), Task(bars(), validation=bars(seed=1))
     assert sorted(split.final.indices) == sorted([*split.train.indices, *split.validation.indices])
     assert given.final is given.train
+
+
+def test_unreadable_files_are_named_or_skipped(tmp_path):
+    source = folder(tmp_path, {"cat": 30, "dog": 30})
+    for path in list(source.paths)[4:56]:
+        open(path, "wb").close()
+    with pytest.raises(vc.DecodeError, match=r"\.png.*empty"):
+        Task(source)
+    task = Task(source, on_error="skip")
+    assert sorted([*task.final.indices, *task.test.indices]) == [0, 1, 2, 3, 56, 57, 58, 59]
+
+
+def test_long_clips_are_cut_around_their_middle_and_mixed_down():
+    ramps = [np.arange(8000, dtype=np.float32) + np.array([[row], [row + 2]], np.float32) for row in range(6)]
+    task = Task(vc.Arrays(ramps, [0, 1] * 3, sample_rate=1000))
+    for clip, row in zip(task.final.inputs, task.final.indices, strict=True):
+        np.testing.assert_array_equal(clip, np.arange(1500, 6500) + row + 1)

@@ -11,7 +11,7 @@ import vicinal as vc
 from vicinal.core.arrays import Array
 from vicinal.core.op import Op
 
-_SMALLEST_SIDE, _MAX_SECONDS, _MAX_CHARACTERS = 8, 10.0, 2000
+_SMALLEST_SIDE, _MAX_SECONDS, _MAX_CHARACTERS = 8, 5.0, 2000
 _FRAMES, _SHORTEST_HOP_SECONDS = 64, 0.016
 
 
@@ -27,6 +27,11 @@ class Modality(ABC):
     def preparation(self) -> Sequence[Op]:
         """From a source's samples to those of a task."""
         return ()
+
+    @property
+    @abstractmethod
+    def sample_bytes(self) -> int:
+        """About the most that a prepared sample takes."""
 
     @abstractmethod
     def stack(self, samples: Sequence[Any]) -> Array:
@@ -57,10 +62,10 @@ class Images(Modality):
     preset_name = "TrivialAugment"
 
     @classmethod
-    def like(cls, pictures: Sequence[Array], size: int) -> "Images":
-        shapes = {picture.shape[:2] for picture in pictures}
-        (height, width), channels = max(shapes), max(np.atleast_3d(picture).shape[2] for picture in pictures)
-        if len(shapes) == 1 and min(height, width) >= _SMALLEST_SIDE and height * width <= size * size:
+    def like(cls, shapes: Sequence[tuple[int, ...]], size: int) -> "Images":
+        sides = {shape[:2] for shape in shapes}
+        (height, width), channels = max(sides), max((*shape, 1)[2] for shape in shapes)
+        if len(sides) == 1 and min(height, width) >= _SMALLEST_SIDE and height * width <= size * size:
             return cls(height, width, channels, None)
         return cls(size, size, channels, size)
 
@@ -69,6 +74,10 @@ class Images(Modality):
         side = self.shorter_side or min(self.height, self.width)
         grey = [vc.image.Grayscale()] if self.channels == 1 else []
         return vc.image.Resize(side), vc.image.CenterCrop((self.height, self.width)), *grey
+
+    @property
+    def sample_bytes(self) -> int:
+        return self.height * self.width * self.channels
 
     def stack(self, samples: Sequence[Any]) -> Array:
         shape = (self.height, self.width, self.channels)
@@ -95,10 +104,14 @@ class Sounds(Modality):
     bands = 40
 
     @classmethod
-    def like(cls, clips: Sequence[Array], sample_rate: int) -> "Sounds":
+    def like(cls, shapes: Sequence[tuple[int, ...]], sample_rate: int) -> "Sounds":
         """Long enough for nearly all the clips."""
-        seconds = float(np.quantile([clip.shape[-1] for clip in clips], 0.95, method="higher")) / sample_rate
+        seconds = float(np.quantile([shape[-1] for shape in shapes], 0.95, method="higher")) / sample_rate
         return cls(min(seconds, _MAX_SECONDS), sample_rate)
+
+    @property
+    def sample_bytes(self) -> int:
+        return 4 * max(1, round(self.seconds * self.sample_rate))
 
     def stack(self, samples: Sequence[Any]) -> Array:
         """Clips keep their own lengths, as noise is scaled to a clip's power without its padding."""
@@ -124,6 +137,7 @@ class Sounds(Modality):
 @dataclass(frozen=True)
 class Texts(Modality):
     name = "text"
+    sample_bytes = _MAX_CHARACTERS
 
     def stack(self, samples: Sequence[Any]) -> Array:
         return np.array([text[:_MAX_CHARACTERS] for text in samples], object)

@@ -1,11 +1,16 @@
 """From any labelled source to a part in memory."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from vicinal.core.arrays import Array, Ints
+from vicinal.core.arrays import Array
 from vicinal.core.compose import Compose
 from vicinal.core.keys import Keys
 from vicinal.loading.job import Job
@@ -14,73 +19,72 @@ from vicinal.loading.sources.files import FileSource
 from vicinal.search.scoring.modalities import Images, Modality, Sounds, Texts
 from vicinal.search.scoring.parts import Part, choose
 
-_BATCH, _LEAST_KEPT = 64, 10
+_BATCH, _LOOKED_AT, _LEAST_KEPT, _MAX_BYTES = 16, 64, 10, 2**30
 
 
 class Reading:
     """`names` stands in for the source's `classes`, if it has none."""
 
-    def __init__(self, source: Any, names: Sequence[str] = ()) -> None:
-        self._shuffled = _loader(source, shuffle=True)
-        self._source = self._shuffled.source
-        own = getattr(source, "classes", None) or getattr(getattr(source, "dataset", None), "classes", None)
-        self.names = [str(name) for name in own or names]
-        self._glance = self._shuffled.peek()
-        _checked(self._glance.labels)
-        self._first = Job().plan(self._source, (), Keys.start(0, 0, np.zeros(1, np.int64))).result()
+    def __init__(self, source: Any, seed: int, on_error: str, names: Sequence[str] = ()) -> None:
+        self._loader = partial(Loader, shuffle=True, seed=seed, cache="none", stack=False, on_error=on_error)
+        self._seed, self._glances = seed, self._loader(source, batch_size=1)
+        self._source = self._glances.source
+        own = getattr(source, "classes", getattr(getattr(source, "dataset", None), "classes", None))
+        self.names = [str(name) for name in (names if own is None else own)]
+        batch = self._glances.peek()
+        _checked(batch.labels)
+        self._sample = batch.inputs[0]
+        self._kind = Job().plan(self._source, (), Keys.start(0, 0, batch.indices)).result()
 
     def modality(self, size: int) -> Modality:
-        samples = self._glance.inputs
-        first = samples[0]
-        if isinstance(first, str):
+        sample = self._sample
+        if isinstance(sample, str):
             return Texts()
-        if rate := self._first.settings.get("sample_rate"):
-            return Sounds.like(samples, rate)
-        if isinstance(first, np.ndarray) and first.dtype == np.uint8 and first.ndim in (2, 3):
-            return Images.like(self._channels_last(samples), size)
-        found = f"{first.dtype} of shape {first.shape}" if isinstance(first, np.ndarray) else f"{first!r:.60}"
+        if rate := self._kind.settings.get("sample_rate"):
+            return Sounds.like(self._shapes(), rate)
+        if isinstance(sample, np.ndarray) and sample.dtype == np.uint8 and sample.ndim in (2, 3):
+            return Images.like(self._shapes(), size)
+        found = f"{sample.dtype} of shape {sample.shape}" if isinstance(sample, np.ndarray) else f"{sample!r:.60}"
         raise ValueError(
             f"Task: a sample is {found}. Give pictures as uint8 (before any ToTensor), texts as str, or audio with "
             "its rate, as in vc.Arrays(clips, labels, sample_rate=16000)."
         )
 
-    def part(self, modality: Modality, most: int, seed: int) -> tuple[Part, list[str]]:
+    def _shapes(self) -> list[tuple[int, ...]]:
+        """Of some samples, taken one by one, as each may be large."""
+        with closing(iter(self._glances)) as batches:
+            return [self._turned(each).shape for batch in islice(batches, _LOOKED_AT) for each in batch.inputs or ()]
+
+    def _turned(self, sample: Any) -> Any:
+        """Tensors have their channels first."""
+        return np.moveaxis(sample, 0, -1) if self._kind.tensors and sample.ndim == 3 else sample
+
+    def part(self, modality: Modality, most: int) -> tuple[Part, list[str]]:
         """About `most` samples, and the name of each label."""
-        inputs, labels, indices = list[Any](), list[Array](), list[Ints]()
-        for samples, their_labels, their_indices in self._batches(modality, most, seed):
-            inputs.extend(modality.stack(self._channels_last(samples)))
-            labels.append(their_labels)
-            indices.append(their_indices)
-        values, numbers = np.unique(np.concatenate(labels), return_inverse=True)
-        part = Part(modality.stack(inputs), numbers, np.concatenate(indices))
-        if self._source.labels is None:
-            part = part.take(choose(numbers, most, seed, _LEAST_KEPT))
+        chosen = self._chosen(modality, min(most, _MAX_BYTES // modality.sample_bytes))
+        indices, labels, inputs = zip(*sorted(chosen, key=itemgetter(0)), strict=True)
+        values, numbers = np.unique(labels, return_inverse=True)
         are_named = values.dtype.kind in "iu" and values[0] >= 0 and values[-1] < len(self.names)
-        return part, [self.names[value] if are_named else str(value) for value in values.tolist()]
+        names = [self.names[value] if are_named else str(value) for value in values.tolist()]
+        return Part(modality.stack(inputs), numbers, np.array(indices)), names
 
-    def _batches(self, modality: Modality, most: int, seed: int) -> Iterator[tuple[list[Any], Array, Ints]]:
-        """Files that are not needed are not read."""
+    def _chosen(self, modality: Modality, most: int) -> Iterator[tuple[int, Any, Any]]:
+        """Each one's index, label and input. Files that are not needed are not read."""
         source, places = self._source, np.arange(len(self._source))
-        wanted = np.ones(len(source), bool)
+        wanted = None
         if source.labels is not None:
-            wanted = np.isin(places, choose(np.unique(source.labels, return_inverse=True)[1], most, seed, _LEAST_KEPT))
-        if isinstance(source, FileSource):
-            source, places = source.subset(places[wanted].tolist()), places[wanted]
-        for batch in _loader(source, Compose(modality.preparation)):
-            indices = places[batch.indices]
-            if len(rows := np.flatnonzero(wanted[indices])):
-                yield [batch.inputs[row] for row in rows], _checked(batch.labels)[rows], indices[rows]
-
-    def _channels_last(self, samples: list[Any]) -> list[Any]:
-        return (
-            [np.moveaxis(each, 0, -1) if each.ndim == 3 else each for each in samples]
-            if self._first.tensors
-            else samples
-        )
-
-
-def _loader(source: Any, pipeline: Compose | None = None, shuffle: bool = False) -> Loader:
-    return Loader(source, pipeline, batch_size=_BATCH, shuffle=shuffle, seed=0, cache="none", stack=False)
+            wanted = set(
+                choose(np.unique(source.labels, return_inverse=True)[1], most, self._seed, _LEAST_KEPT).tolist()
+            )
+            if isinstance(source, FileSource):
+                source, places = source.subset(sorted(wanted)), np.array(sorted(wanted))
+        counts, seen = Counter[Any](), 0
+        for batch in self._loader(source, Compose(modality.preparation), batch_size=_BATCH):
+            labels = _checked(batch.labels).tolist() if len(batch.indices) else []
+            for index, label, sample in zip(places[batch.indices].tolist(), labels, batch.inputs or (), strict=True):
+                counts[label], seen = counts[label] + 1, seen + 1
+                if (seen <= most or counts[label] <= _LEAST_KEPT) if wanted is None else index in wanted:
+                    yield index, label, modality.stack([self._turned(sample)])[0]
 
 
 def _checked(given: Any) -> Array:

@@ -41,7 +41,7 @@ class ChildScore:
     @classmethod
     def within(cls, task: Task, seconds: float, seed: int = 0) -> Self:
         """Sized so that a whole trial takes about `seconds`. To resume, keep its `epochs` and `samples`."""
-        affordable = task.epochs_within(seconds, samples=1)
+        affordable = task.epochs_within(seconds, samples=1) - len(task.validation)  # the stages' scores cost as much
         samples = min(len(task.train), max(affordable // _EPOCHS, _LEAST_PER_CLASS * len(task.classes)))
         return cls(task, min(max(affordable // samples, _LEAST_EPOCHS), 2 * _EPOCHS), samples, seed)
 

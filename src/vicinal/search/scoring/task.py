@@ -28,7 +28,7 @@ class Task:
     Children learn from `train`, a search scores them on `validation`, and only `compare` looks at `test`. Each of
     `validation` and `test` is a share of the source, or a source of its own. Pictures are shrunk to `size`, and about
     `max_samples` are taken from each source. `flips` says whether the standard recipe mirrors pictures: by default it
-    does, unless a briefly trained child finds mirrored ones harder.
+    does, unless a briefly trained child finds mirrored ones harder. `on_error` is the loader's.
     """
 
     def __init__(
@@ -41,6 +41,7 @@ class Task:
         max_samples: int = 10_000,
         flips: bool | None = None,
         seed: int = 0,
+        on_error: str = "raise",
     ) -> None:
         size = checks.whole_number(self, "size", size, 8, 256)
         most = checks.whole_number(self, "max_samples", max_samples, low=1)
@@ -52,16 +53,16 @@ class Task:
             for name, value in given.items()
             if not hasattr(value, "__len__")
         }
-        reading = Reading(source)
+        reading = Reading(source, self.seed, on_error)
         self.form = reading.modality(size)
-        whole, self.classes = reading.part(self.form, most, self.seed)
+        whole, self.classes = reading.part(self.form, most)
         if len(self.classes) < 2:
             raise ValueError(f"Task: there must be two classes or more, but all samples are {self.classes[0]!r}")
         distinct = without_copies(whole) if shares else whole
         self.copies = len(whole) - len(distinct)  # that were left out
         parts = dict(zip(["train", *shares], split(distinct, [*shares.values()], self.classes, self.seed), strict=True))
         for name in given.keys() - shares:
-            parts[name] = self._own_part(name, Reading(given[name], reading.names), size, most)
+            parts[name] = self._own_part(name, Reading(given[name], self.seed, on_error, reading.names), size, most)
         self.train, self.validation, self.test = parts["train"], parts["validation"], parts["test"]
         # What `compare` trains on. A validation source of its own may be of another kind, so it stays out.
         self.final = self.train + self.validation if "validation" in shares else self.train
@@ -70,7 +71,7 @@ class Task:
         form = reading.modality(size)
         if str(form) != str(self.form):
             raise ValueError(f"Task: the source holds {self.form}, but {name} holds {form}")
-        part, classes = reading.part(self.form, most, self.seed)
+        part, classes = reading.part(self.form, most)
         numbers = {known: number for number, known in enumerate(self.classes)}
         if unknown := [each for each in classes if each not in numbers]:
             raise ValueError(f"Task: {name} has classes that the source lacks: {unknown!r:.200}. Leave them out.")

@@ -18,7 +18,7 @@ from vicinal.search.scoring.models import networks
 from vicinal.search.scoring.models.optimiser import Optimiser
 from vicinal.search.scoring.parts import Part
 
-_SMALLEST_BATCH, _LARGEST_BATCH, _FEWEST_STEPS, _SMOOTHING = 16, 128, 12, 0.1
+_SMALLEST_BATCH, _LARGEST_BATCH, _FEWEST_STEPS, _SMOOTHING = 32, 128, 12, 0.1
 _lock = threading.Lock()
 _counts_before: list[int] = []  # an entry for each thread that is at work
 
