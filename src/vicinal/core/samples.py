@@ -101,6 +101,8 @@ class Listed(Samples):
     @classmethod
     def of(cls, items: Sequence[Any]) -> "Listed":
         """From what users hand over: tensors and PIL images become arrays."""
+        if set(map(type, items)) == {str}:  # looking at each would take longer than most text ops do
+            return cls(list(items))
         tensors = [is_tensor(item) for item in items]
         if any(tensors) and not all(tensors):
             raise MixedRowsError("tensors and other samples are mixed; use one kind", tensors.index(not tensors[0]))

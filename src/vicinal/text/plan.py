@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vicinal.core.arrays import Array
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from vicinal.text.ops.base import TextOp
 
 MAX_CHARACTERS = 100_000_000  # in one text
+_STREAM, _FIRST_ROW = "edits", np.arange(1)
 
 
 class TextPlan(Plan):
@@ -33,7 +35,7 @@ class TextPlan(Plan):
         return op.plan_type is TextPlan
 
     def add(self, op: Any, keys: Keys) -> None:
-        streams = keys.streams("edits")
+        streams = keys.streams(_STREAM)
         if len(keys) < len(self.samples):
             streams, some = np.full(len(self.samples), -1), streams
             streams[keys.rows] = some
@@ -54,14 +56,27 @@ class TextPlan(Plan):
 
     def _run(self, op: "TextOp", draws: Draws) -> Edits:
         old = self._texts
-        text = op.protection.scanned(old, draws.streams, self._spans.marks(old) if self._spans else None)
-        edits = op.edits(text, draws)
-        if len(edits.rows):
-            new = self._texts = Texts(np.empty(len(old.codes) + growth(edits.rows), np.uint32), old.starts.copy())
-            splice(old, edits, text.table, new)
-            if self._spans:
-                self._spans.follow(edits.rows, old, new)
+        self._texts, edits = _edited(op, old, draws, self._spans.marks(old) if self._spans else None)
+        if self._spans and len(edits.rows):
+            self._spans.follow(edits.rows, old, self._texts)
         return edits
+
+
+def edit_one(op: "TextOp", string: str, seed: int) -> str:
+    """What a plan of one op makes of one text. Setting the plan up would take as long as the edits do."""
+    draws = Draws(Keys.of_call(seed, _FIRST_ROW).at(0).streams(_STREAM), *op.rate)
+    new, edits = _edited(op, Texts.of([string]), draws, None)
+    return new.joined() if len(edits.rows) else string
+
+
+def _edited(op: "TextOp", old: Texts, draws: Draws, marks: Array | None) -> tuple[Texts, Edits]:
+    text = op.protection.scanned(old, draws.streams, marks)
+    edits = op.edits(text, draws)
+    if not len(edits.rows):
+        return old, edits
+    new = Texts(np.empty(len(old.codes) + growth(edits.rows), np.uint32), old.starts.copy())
+    splice(old, edits, text.table, new)
+    return new, edits
 
 
 def _strings(samples: Samples) -> list[str]:

@@ -1,7 +1,7 @@
 """Many strings as one array, and the other forms in which kernels see a chunk."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ class Texts(NamedTuple):
     @classmethod
     def of(cls, strings: Sequence[str]) -> "Texts":
         codes = np.frombuffer(bytearray("".join(strings), *_CODEC), np.uint32)
-        return cls(codes, np.fromiter((0, *map(len, strings)), np.int64, len(strings) + 1).cumsum())
+        return cls(codes, np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1))
 
     def joined(self) -> str:
         return str(self.codes.data, *_CODEC)

@@ -10,8 +10,9 @@ import numpy as np
 from vicinal.core import checks
 from vicinal.core.arrays import Ints
 from vicinal.core.op import Op
+from vicinal.core.seeds import resolve_seed
 from vicinal.text import unicode
-from vicinal.text.plan import TextPlan
+from vicinal.text.plan import MAX_CHARACTERS, TextPlan, edit_one
 from vicinal.text.protection import Protection, protection
 from vicinal.text.texts import Draws, Edits, Scanned
 
@@ -39,6 +40,11 @@ class TextOp(Op):
                 unicode.regex().compile(pattern)
             except unicode.regex().error as cause:
                 checks.refuse(self, "each of protect_patterns", f"a regular expression ({cause})", pattern)
+
+    def __call__(self, sample: Any, seed: int | None = None, **targets: Any) -> Any:
+        if type(sample) is str and len(sample) <= MAX_CHARACTERS and self.rate[1] and not targets:
+            return edit_one(self, sample, resolve_seed(self, seed))
+        return super().__call__(sample, seed, **targets)
 
     @property
     def other_draws(self) -> Sequence[str]:
