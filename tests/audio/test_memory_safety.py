@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from support.sounds import RATE, hiss, room
 
 import vicinal as vc
 from vicinal import audio
+from vicinal.audio.kernels import resample, reverb
 from vicinal.core.scratch import Scratch
 
 
@@ -37,3 +39,22 @@ def test_a_plan_asks_for_all_the_memory_that_its_steps_use(monkeypatch):
     for actual, wanted in zip(pipeline.batch(clips, 0, sample_rate=RATE), expected, strict=True):
         np.testing.assert_array_equal(actual, wanted)
     assert 0 < np.flatnonzero(memory != 255).max() <= max(asked)
+
+
+@pytest.mark.parametrize(
+    ("op", "module", "name"), [(audio.Speed(), resample, "curve"), (audio.Reverb(room(900)), reverb, "tables")]
+)
+def test_a_step_keeps_its_tables_alive(monkeypatch, op, module, name):
+    # If two threads make a table at once, `functools.cache` keeps only one of the two.
+    uncached, made, alive = getattr(module, name).__wrapped__, [], []
+
+    def noted(*arguments):
+        tables = uncached(*arguments)
+        made.extend(map(weakref.ref, tables if isinstance(tables, tuple) else [tables]))
+        return tables
+
+    monkeypatch.setattr(module, name, noted)
+    monkeypatch.setattr("vicinal.audio.kernels.run.run", lambda *_: alive.extend(ref() is not None for ref in made))
+    op.batch([hiss(999)])
+    assert alive
+    assert all(alive)

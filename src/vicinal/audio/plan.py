@@ -70,7 +70,8 @@ class Clips:
         """Add a step. Each parameter is a number, or has one for each row.
 
         `length`, `signal` and `bands` describe the result where it differs. `work` is the bytes that the primitive
-        needs for itself, and `owner` keeps alive what its parameters point to.
+        needs for itself, and `owner` keeps alive what its parameters point to. A cached table
+        needs that too: of two that threads make at once, a cache keeps only one.
         """
         if len(self.rows) == 0:
             return

@@ -105,6 +105,6 @@ class Reverb(_Recorded):
             raise clips.error(f"{problem}: {self._recordings.names[picks.item(position)]}. Cut it short.", position)
         blocks = reverb.block_sizes(taps, clips.length)
         for block in set(blocks.tolist()):
-            rows, tables = blocks == block, [table.ctypes.data for table in reverb.tables(block)]
-            response, work = (address[rows], taps[rows], stride[rows]), reverb.work_bytes(block)
-            clips.some(rows).add(reverb.reverberate, *response, block, *tables, work=work, owner=owner)
+            rows, tables = blocks == block, reverb.tables(block)
+            parameters = address[rows], taps[rows], stride[rows], block, *(table.ctypes.data for table in tables)
+            clips.some(rows).add(reverb.reverberate, *parameters, work=reverb.work_bytes(block), owner=(owner, tables))

@@ -24,7 +24,8 @@ def _after(clips: Clips, factor: Floats) -> dict[str, Any]:
 
 
 def _resample(clips: Clips, factor: Floats, after: dict[str, Any]) -> None:
-    clips.add(resample.resample, factor, resample.curve().ctypes.data, work=resample.WORK_BYTES, **after)
+    curve = resample.curve()
+    clips.add(resample.resample, factor, curve.ctypes.data, work=resample.WORK_BYTES, owner=curve, **after)
 
 
 def _stretch(clips: Clips, factor: Floats, rate: float) -> None:
@@ -32,39 +33,39 @@ def _stretch(clips: Clips, factor: Floats, rate: float) -> None:
     clips.add(stretch.stretch, factor, hop, lags, spacing, work=stretch.work_bytes(hop, lags), **_after(clips, factor))
 
 
-@dataclass(frozen=True)
-class Speed(Effect):
-    """Play the clip `factor` times as fast, like a tape: its pitch rises as it gets shorter."""
-
-    factor: Span = (0.9, 1.1)
+class _Tempo(Effect):
     ranges = ("factor",)
 
     def __post_init__(self) -> None:
         self._check_chance()
         self._check_range("factor", 1 / resample.MAX_STEP, resample.MAX_STEP)
 
-    def lower(self, keys: Keys, clips: Clips) -> None:
+    def _changed(self, keys: Keys, clips: Clips) -> tuple[Clips, Floats]:
+        """The clips whose factor is not 1, and their factors."""
         factor = self._draw(keys, "factor")
         keys.note(self, factor=factor)
-        clips, factor = clips.some(factor != 1), factor[factor != 1]
+        return clips.some(factor != 1), factor[factor != 1]
+
+
+@dataclass(frozen=True)
+class Speed(_Tempo):
+    """Play the clip `factor` times as fast, like a tape: its pitch rises as it gets shorter."""
+
+    factor: Span = (0.9, 1.1)
+
+    def lower(self, keys: Keys, clips: Clips) -> None:
+        clips, factor = self._changed(keys, clips)
         _resample(clips, factor, _after(clips, factor))
 
 
 @dataclass(frozen=True)
-class TimeStretch(Effect):
+class TimeStretch(_Tempo):
     """Play the clip `factor` times as fast, at the same pitch."""
 
     factor: Span = (0.8, 1.25)
-    ranges = ("factor",)
-
-    def __post_init__(self) -> None:
-        self._check_chance()
-        self._check_range("factor", 1 / resample.MAX_STEP, resample.MAX_STEP)
 
     def lower(self, keys: Keys, clips: Clips) -> None:
-        factor = self._draw(keys, "factor")
-        keys.note(self, factor=factor)
-        _stretch(clips.some(factor != 1), factor[factor != 1], clips.rate)
+        _stretch(*self._changed(keys, clips), clips.rate)
 
 
 @dataclass(frozen=True)
