@@ -14,8 +14,8 @@ from vicinal.search.spaces import Decision, Point
 _BATCH = 5  # trials for each update
 _EPOCHS = 3
 _CLIP = 0.3
-_RATE = 0.05
-_ENTROPY = 0.02
+_RATE = 0.04
+_ENTROPY = 0.04
 _BASELINE = 20  # recent scores
 _MOMENTUM, _DECAY = 0.5, 0.99  # Adam's
 
