@@ -9,6 +9,7 @@ from vicinal.cli.augment import augment
 from vicinal.cli.bench import bench
 from vicinal.cli.diversity import diversity
 from vicinal.cli.preview.command import preview
+from vicinal.cli.search import search
 from vicinal.cli.terminal import complain
 
 app = typer.Typer(
@@ -40,6 +41,7 @@ def _register(command: Callable[..., None]) -> None:
 _register(preview)
 _register(bench)
 _register(diversity)
+_register(search)
 _register(augment)
 
 

@@ -1,8 +1,9 @@
 """Output. Results go to stdout, and progress and errors to stderr."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
@@ -62,6 +63,22 @@ def progress(steps: Iterable[Step], total: int, description: str) -> Iterator[St
         for step in steps:
             yield step
             bar.advance(task)
+
+
+@contextmanager
+def countdown(seconds: float) -> Iterator[Callable[[str], None]]:
+    """A bar that fills with time, if stderr is a terminal. Gives a function that sets the words beside it."""
+    from rich.progress import Progress, TextColumn, TimeElapsedColumn
+    from rich.progress_bar import ProgressBar
+
+    class Clock(TimeElapsedColumn):
+        def render(self, task: Any) -> Any:
+            return ProgressBar(seconds, task.elapsed or 0, width=20)
+
+    console, columns = _console(stderr=True), (Clock(), TimeElapsedColumn(), TextColumn("{task.description}"))
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=2) as bar:
+        task = bar.add_task("")
+        yield lambda words: bar.update(task, description=words)
 
 
 def _console(stderr: bool = False) -> "Console":

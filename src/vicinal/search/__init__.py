@@ -1,5 +1,7 @@
 """Find out which augmentations suit a data set."""
 
+from vicinal.search.findings import Findings
+from vicinal.search.learning import learn
 from vicinal.search.policy import Policy, Step
 from vicinal.search.results import Result, SearchError, Trial
 from vicinal.search.running import run
@@ -11,6 +13,7 @@ __all__ = [
     "ChildScore",
     "Comparison",
     "DensityScore",
+    "Findings",
     "Policy",
     "RandAugmentSpace",
     "Result",
@@ -21,5 +24,6 @@ __all__ = [
     "Trial",
     "WeightSpace",
     "compare",
+    "learn",
     "run",
 ]

@@ -1,7 +1,7 @@
 """What a search finds: an op like any other, whose structure is open to read."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -92,14 +92,19 @@ class Policy(Container):
 
     @classmethod
     def join(cls, policies: Iterable[Self]) -> Self:
-        """All the sub-policies of some policies. Each policy has the same share of the picks."""
+        """All the sub-policies of some policies, which get equal shares of the picks.
+
+        One with fewer turns than another has its probabilities lowered, so that its ops are used as often as before.
+        """
         given = list(policies)
-        turns = {policy.turns for policy in given if policy.sub_policies and policy.turns} or {1}
-        if not given or len(turns) > 1:
-            checks.refuse("Policy.join", "policies", "one or more, all with the same turns (else use vc.OneOf)", given)
-        parts = [list(zip(policy.sub_policies, policy.shares, strict=True)) if policy.turns else [] for policy in given]
-        subs, weights = zip(*(pair for part in parts for pair in part or [((), 1.0)]), strict=True)
-        return cls(subs, weights if len(set(weights)) > 1 else None, turns.pop())
+        if not given or not all(isinstance(policy, Policy) for policy in given):
+            checks.refuse("Policy.join", "policies", "one or more policies", given)
+        turns, subs, weights = max(1, *(policy.turns for policy in given)), [], list[float]()
+        for policy in given:
+            for steps in policy.sub_policies or [()]:
+                subs.append([replace(step, probability=step.probability * (policy.turns / turns)) for step in steps])
+            weights += policy.shares or [1.0]
+        return cls(subs, weights if len(set(weights)) > 1 else None, turns)
 
     @cached_property
     def steps(self) -> Sequence[Step]:
@@ -113,13 +118,17 @@ class Policy(Container):
         total = sum(weights)
         return tuple(weight / total for weight in weights)
 
+    def uses(self) -> Iterator[tuple[Step, float]]:
+        """Each step, and how many times a sample gets it on average."""
+        for steps, share in zip(self.sub_policies, self.shares, strict=True):
+            yield from ((step, self.turns * share * step.probability) for step in steps)
+
     @property
     def usage(self) -> dict[str, float]:
         """By an op's name: how many times a sample gets it, on average. An op that never runs is left out."""
         usage: dict[str, float] = {}
-        for steps, share in zip(self.sub_policies, self.shares, strict=True):
-            for step in steps:
-                usage[step.name] = usage.get(step.name, 0) + self.turns * share * step.probability
+        for step, times in self.uses():
+            usage[step.name] = usage.get(step.name, 0) + times
         return {name: times for name, times in usage.items() if times}
 
     @property

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from vicinal.core import checks
+from vicinal.search.effects import Effect, effects
 from vicinal.search.policy import Policy
 from vicinal.search.spaces import Point, Space
 
@@ -60,6 +61,10 @@ class Result:
     def join(self, count: int = 5) -> Policy:
         """The sub-policies of the best trials as one policy, as AutoAugment makes its 25."""
         return Policy.join(trial.policy for trial in self.top(count))
+
+    def effects(self) -> list[Effect]:
+        """What each op did to the score, with an interval. The most helpful comes first."""
+        return effects(self.trials)
 
     def __repr__(self) -> str:
         return f"Result({len(self.trials)} trials, best={next(iter(self.top(1)), None)})"

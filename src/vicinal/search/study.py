@@ -7,7 +7,7 @@ of a killed attempt is used again.
 import math
 import os
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
@@ -134,6 +134,16 @@ class Study:
     def abandon(self, handle: int) -> None:
         """A failure without an error is no trial at all."""
         self.end(handle, "failed")
+
+
+def settled(storage: Any, name: str, work: Callable[[], Any]) -> Any:
+    """The plain value that a study keeps under a name. The first process to finish `work` sets it for all."""
+    study = library.study_in(opened(storage)[0], _NAME)
+    if name not in study.user_attrs:
+        value = work()
+        if name not in study.user_attrs:
+            study.set_user_attr(name, value)
+    return study.user_attrs[name]
 
 
 def _start_of(process: psutil.Process) -> float:
