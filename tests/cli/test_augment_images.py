@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from support.shared import needs_formats, readable_images
 
 import vicinal as vc
 from vicinal import image
@@ -210,3 +211,26 @@ def test_classes_called_mask_and_no_mask_are_only_classes(vicinal, photos):
     vicinal("augment", photos, "out", "-p", "cifar")
 
     assert vc.ImageFolder("out").labels.tolist() == [0] * 5 + [1] * 5
+
+
+def test_an_image_without_a_mask_is_named(vicinal, photos):
+    shutil.copytree(photos, "masks")
+    Path("masks/owl/3.jpg").unlink()
+
+    said = vicinal("augment", photos, "out", "--masks", "masks").stderr
+
+    assert "3.jpg has no mask" in said
+    assert "names=" not in said
+
+
+@needs_formats
+def test_every_readable_file_comes_out_as_a_loader_sees_it(flip, record):
+    for number, path in enumerate(readable_images()):
+        Path("in", f"{number}-{path.name}").symlink_to(path)
+
+    assert flip().exit_code == 0
+
+    for line in record("out/vicinal-record.jsonl"):
+        before, after = (vc.image.read(Path(*path)) for path in (("in", line["source"]), ("out", line["file"])))
+        is_lossy = Image.open(Path("out", line["file"])).format in ("JPEG", "WEBP")
+        assert np.abs(after.astype(int) - before[:, ::-1]).mean() <= (4 if is_lossy else 0), line

@@ -68,13 +68,13 @@ def test_a_mistake_gets_one_message_and_status_2(vicinal, photos, command, argum
     assert not Path("preview.png").exists()
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ["preview photos", "bench photos", "augment photos out"])
 def test_progress_shows_only_on_a_terminal(vicinal, photos, command, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("TTY_COMPATIBLE", "0")
-    assert "%" not in vicinal(command, photos).stderr
+    assert "%" not in vicinal(*command.split()).stderr
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
-    assert "100%" in vicinal(command, photos).stderr
+    assert "100%" in vicinal(*command.split()).stderr
 
 
 def test_without_extras_images_work_and_the_rest_names_its_extra(photos, clips, texts, tmp_path):

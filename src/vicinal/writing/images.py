@@ -1,5 +1,6 @@
 """Folders of images, alone or with their masks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from vicinal.writing import image_formats
 from vicinal.writing.files import Decoded, Encoded, Files, Part
 from vicinal.writing.recipe import Recipe, Result, Sample
 
+_WAY_OUT = re.compile(r"(?<=\.) (?=Pass|Add|Rename|Masks have)")  # which names arguments that only the source has
+
 
 class Images(Files):
     @classmethod
@@ -31,7 +34,11 @@ class Images(Files):
     def with_masks(cls, recipe: Recipe, images: Path, masks: Path, names: tuple[str, str]) -> "Images":
         """`names` are those of the output's two folders."""
         # The source only pairs the files. With a threshold it takes masks of any format, and reads none.
-        pairs = MaskFolder(images, masks, threshold=1)
+        try:
+            pairs = MaskFolder(images, masks, threshold=1)
+        except ValueError as cause:
+            problem = _WAY_OUT.split(str(cause).removeprefix("MaskFolder: "))[0]
+            raise ValueError(f"{problem} Give each image one mask of its name, such as a.png for a.jpg.") from cause
         parts = [Part.of(images, pairs.paths, names[0]), Part.of(masks, pairs.mask_paths, names[1], "mask_")]
         return cls(_without_floats(recipe), images, parts)
 
