@@ -5,6 +5,7 @@ import io
 import multiprocessing
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import torch
@@ -32,22 +33,18 @@ def main() -> None:
     root, copies = options.data / "photos", options.copies
     photos = files(root)
     torch.set_num_threads(1)
-    with multiprocessing.Pool(harness.WORKERS) as pool:
+    with multiprocessing.Pool(harness.WORKERS) as pool, scratch() as folder:
         writers = {
             harness.OURS: partial(augment, root, copies),
             "Pillow and torchvision, a plain loop": partial(loop, map, photos, copies),
             f"The same in {harness.WORKERS} processes": partial(loop, partial(pool.map, chunksize=16), photos, copies),
         }
-        calls = {name: partial(in_new_folder, write) for name, write in writers.items()}
+        new_folders = (folder / str(number) for number in count())  # all removed at the end, off the clock
+        calls = {name: lambda write=write: write(next(new_folders)) for name, write in writers.items()}
         rounds = [harness.take_turns(calls, 1) for _ in range(1 + options.epochs)][1:]
     timings = {name: harness.Timing([copies * len(photos) / taken[name] for taken in rounds]) for name in calls}
     title = f"Files written: {copies} copies of {len(photos):,} photos"
     harness.compare(title, timings, set(calls) - {harness.OURS}, {harness.OURS: None})
-
-
-def in_new_folder(write: Callable[[Path], None]) -> None:
-    with scratch() as folder:
-        write(folder / "out")
 
 
 def augment(root: Path, copies: int, out: Path) -> None:

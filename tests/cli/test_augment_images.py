@@ -23,12 +23,13 @@ def flip(vicinal):
     return lambda *options: vicinal("augment", "in", "out", "-p", "flip.json", *options)
 
 
-def test_each_copy_is_what_a_loader_gives_in_that_epoch(vicinal, photos, record):
+@pytest.mark.parametrize("crop", [image.RandomResizedCrop(24), vc.Refurbish([image.RandomResizedCrop(24)], 2)])
+def test_each_copy_is_what_a_loader_gives_in_that_epoch(vicinal, photos, record, crop):
     for path in photos.glob("*/*.jpg"):
         Image.open(path).save(path.with_suffix(".png"))
         path.unlink()
     (photos / "empty class").mkdir()
-    ops = [image.RandomResizedCrop(24), image.RandAugment()]
+    ops = [crop, image.RandAugment()]
     vc.Compose([*ops, image.ToTensor(), image.Normalize(0.5, 0.2)]).save("mine.json")
 
     assert vicinal("augment", photos, "out", "--copies", 3, "-p", "mine.json", "--seed", 5).exit_code == 0

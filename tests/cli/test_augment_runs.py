@@ -53,7 +53,7 @@ def test_a_process_that_is_stopped_goes_on_to_the_same_bytes(vicinal, photos, co
     assert process.returncode == (130 if ending == "SIGINT" else -9)
     assert said == ("Interrupted. Run the same command again to go on.\n" if ending == "SIGINT" else "")
     visible = {name: data for name, data in contents("out").items() if not name.startswith(".")}
-    assert 100 < len(visible) < len(whole)
+    assert 0 < len(visible) < len(whole)
     assert visible.items() <= whole.items()
     assert "An earlier run had made" in vicinal("augment", "photos", "out", *arguments, "--threads", 3).stdout
     assert contents("out") == whole

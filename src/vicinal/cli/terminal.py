@@ -58,7 +58,10 @@ def progress(steps: Iterable[Step], total: int, description: str) -> Iterator[St
     from rich.progress import Progress
 
     console = _console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4) as bar:
+    if not console.is_terminal:
+        yield from steps
+        return
+    with Progress(console=console, transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(description, total=total)
         for step in steps:
             yield step

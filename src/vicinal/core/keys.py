@@ -251,9 +251,14 @@ class Keys:
     def note(self, op: object, **values: Any) -> None:
         """Record what an op drew, for `explain`. Each value is a number, or has one entry for each row."""
         if self.trace is not None:
-            for position, row in enumerate(self.rows):
-                drawn = {
-                    name: np.asarray(value if np.isscalar(value) else value[position]).tolist()
-                    for name, value in values.items()
-                }
+            columns = {name: _for_each_row(value, len(self)) for name, value in values.items()}
+            for position, row in enumerate(self.rows.tolist()):
+                drawn = {name: column[position] for name, column in columns.items()}
                 self.trace[row].append(Drawn(type(op).__name__, drawn))
+
+
+def _for_each_row(value: Any, rows: int) -> list[Any]:
+    """As plain Python values."""
+    if np.isscalar(value):
+        return [np.asarray(value).tolist()] * rows
+    return [np.asarray(value[row]).tolist() for row in range(rows)]

@@ -17,7 +17,8 @@ from vicinal.writing.output import Line, Output, Places
 from vicinal.writing.recipe import ORIGINAL, Item, Recipe, Result, Sample
 from vicinal.writing.run import DataSet, Made, Progress
 
-_CHUNK_ITEMS, _CHUNK_SAMPLES, _CHUNK_BYTES = 64, 16, 2 << 20
+# In a chunk. Each item counts with the bytes of its source.
+_ENOUGH_ITEMS, _ENOUGH_BYTES, _MOST_ITEMS, _MOST_BYTES = 32, 4 << 20, 64, 16 << 20
 
 
 class Part(NamedTuple):
@@ -100,14 +101,14 @@ class Files(DataSet):
         return {"input": digest.hexdigest()}
 
     def chunks(self, start: int, stop: int) -> Iterator[range]:
-        size = 0
-        for position in range(start, stop):
-            size += self._sizes[sample := self.recipe.item(position).sample]
-            samples = sample + 1 - self.recipe.item(start).sample
-            is_full = position + 1 - start >= _CHUNK_ITEMS or samples >= _CHUNK_SAMPLES or size >= _CHUNK_BYTES
-            if is_full or position + 1 == stop:
-                yield range(start, position + 1)
-                start, size = position + 1, 0
+        size, each = 0, self.recipe.items_per_sample
+        for end in range(start + 1, stop + 1):
+            size += self._sizes[(end - 1) // each]
+            # A sample whose copies are in two chunks is decoded twice.
+            is_enough = end % each == 0 and (end - start >= _ENOUGH_ITEMS or size >= _ENOUGH_BYTES)
+            if is_enough or end - start == _MOST_ITEMS or size >= _MOST_BYTES or end == stop:
+                yield range(start, end)
+                start, size = end, 0
 
     def make(self, items: Sequence[Item], output: Output) -> list[Made]:
         files: dict[int, list[bytes]] = {}
@@ -120,25 +121,24 @@ class Files(DataSet):
             except (OSError, ValueError) as cause:
                 unreadable[index] = cause_in_words(cause)
         made: dict[Item, Made] = {}
-        together = defaultdict[tuple[int, int | None], list[Item]](list)
+        together = defaultdict[int | None, list[Item]](list)
         for item in items:
             if item.sample in unreadable:
                 made[item] = self._skipped(item, "read", unreadable[item.sample])
             elif item.copy == ORIGINAL:
                 made[item] = self._staged(item, list(map(Encoded, files[item.sample])), (), output)
             else:
-                together[item.copy, originals[item.sample].sample_rate].append(item)
+                together[originals[item.sample].sample_rate].append(item)
         for group in together.values():
             made.update(zip(group, self._augmented(group, originals, output), strict=True))
         return [made[item] for item in items]
 
     def _augmented(self, items: list[Item], originals: dict[int, Decoded], output: Output) -> list[Made]:
-        """Items of one copy and one rate."""
+        """Items of one rate."""
         first = originals[items[0].sample]
         settings = {"sample_rate": first.sample_rate} if first.sample_rate else {}
-        samples = {item.sample: originals[item.sample].sample for item in items}
         try:
-            results = self.recipe.applied(items[0].copy, samples, **settings)
+            results = self.recipe.applied(items, [originals[item.sample].sample for item in items], **settings)
         except RowError as cause:
             # Either one is at fault, or they are of kinds that can't be worked on together.
             if len(items) > 1:

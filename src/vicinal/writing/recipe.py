@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -60,16 +60,24 @@ class Recipe:
         sample, copy = divmod(position, self.items_per_sample)
         return Item(sample, copy + (not self.keeps_originals))
 
-    def applied(self, copy: int, samples: Mapping[int, Sample], **settings: Any) -> list[Result]:
-        """One copy of some samples, which are given by their indices."""
-        inputs, masks = map(list, zip(*samples.values(), strict=True))
+    def applied(self, items: Sequence[Item], samples: Sequence[Sample], **settings: Any) -> list[Result]:
+        inputs, masks = map(list, zip(*samples, strict=True))
         targets = {} if masks[0] is None else {"masks": Listed(masks)}
-        keys, sink = Keys.start(self.seed, copy - 1, np.array(list(samples))), Fresh()
+        keys, sink = self._keys(items), Fresh()
         traces = keys.trace = [[] for _ in inputs]
         plan = begin(Listed(inputs).beside(targets, {**self.settings, **settings}))
         extend(plan, enumerate(self.op.stages), keys).write(sink)
         results = by_name(sink.outputs())
         return list(map(Result, results["inputs"], results.get("masks", masks), traces))
+
+    def _keys(self, items: Sequence[Item]) -> Keys:
+        """Each row has an epoch of its own, so that one plan makes all the copies."""
+        indices, epochs = np.array([item.sample for item in items]), np.array([item.copy - 1 for item in items])
+        own = np.empty(len(items), np.uint64)
+        for epoch in set(epochs.tolist()):
+            own[epochs == epoch] = Keys.start(self.seed, epoch, indices[epochs == epoch]).own
+        # Only Refurbish reads the epoch. It is the first stage, and so sees all the rows.
+        return Keys(self.seed, cast(int, epochs), indices, np.arange(len(items)), own, own)
 
     def origin(self, item: Item, source: str, drawn: Sequence[Drawn] = ()) -> dict[str, Any]:
         """The part of an item's line in the record that all modalities have."""

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -55,17 +54,12 @@ class Texts(DataSet):
                 start, size = position + 1, 0
 
     def make(self, items: Sequence[Item], output: Output) -> list[Made]:
-        by_copy = defaultdict[int, dict[int, Sample]](dict)
-        for sample, copy in items:
-            if copy != ORIGINAL and type(self._cells[sample]) is str:
-                by_copy[copy][sample] = Sample(self._cells[sample])
-        results: dict[tuple[int, int], Result] = {}
-        for copy, samples in by_copy.items():
-            try:
-                applied = self.recipe.applied(copy, samples)
-            except RowError as cause:
-                raise ValueError(f"Cannot augment {self._sheet.place(list(samples)[cause.row])}: {cause}") from cause
-            results.update(zip(((sample, copy) for sample in samples), applied, strict=True))
+        edited = [item for item in items if item.copy != ORIGINAL and type(self._cells[item.sample]) is str]
+        try:
+            texts = [Sample(self._cells[item.sample]) for item in edited]
+            results = dict(zip(edited, self.recipe.applied(edited, texts) if edited else (), strict=True))
+        except RowError as cause:
+            raise ValueError(f"Cannot augment {self._sheet.place(edited[cause.row].sample)}: {cause}") from cause
         return [Made(self._line(item, results.get(item))) for item in items]
 
     def _line(self, item: Item, result: Result | None) -> Line:
@@ -91,5 +85,7 @@ class Texts(DataSet):
 
 def becomes_formula(old: str, new: str) -> bool:
     """Whether the new text starts with a sign that makes a spreadsheet run it, and the old one didn't."""
+    if new[:1].isalnum():
+        return False
     before, after = (_FORMULA.match(text).groups() for text in (old, new))  # type: ignore[union-attr]
     return any(sign not in (None, earlier) for earlier, sign in zip(before, after, strict=True))
