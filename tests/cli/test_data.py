@@ -48,6 +48,7 @@ def test_obvious_columns_are_chosen(tmp_path, header, given, expected):
     ("table", "said"),
     [
         ("premise,claim\nit is a dog,it is an animal\n", "with --input. Its columns are: 'premise', 'claim'"),
+        ("text,label\n", "has no rows with texts"),
         ("where is my new card,a\nmy card has not come,b\n", "seems to have no header"),
         ("text,x,y\nmy card,1,2\nmy pin,3,4\n", "with --label. Its columns are: 'text', 'x', 'y'"),
     ],

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vicinal.audio.codec import reading
-from vicinal.audio.kernels import resample
 from vicinal.audio.ops.spectral import LogMel, SpecAugment
 from vicinal.loading.sources.audio_folder import AudioFolder
 from vicinal.writing import audio_formats
@@ -20,7 +19,6 @@ class Clips(Files):
             if isinstance(op, LogMel | SpecAugment):
                 problem = f"{type(op).__name__} gives spectrograms, which an audio file can't hold"
                 raise ValueError(f"{problem}. Use a pipeline that ends before it, and apply it while training.")
-        resample.curve()  # made once before the threads start, as ops hold only its address
         if not path.is_dir():
             return cls(recipe, path, [Part(path.parent, [path.name])])
         folder = AudioFolder(path, sample_rate=1)  # it only lists the files
