@@ -143,7 +143,8 @@ def test_samples_of_different_sizes_are_refused_with_the_way_out(train):
         ({"cache": "none", "cache_dir": "anywhere"}, "nothing to put in cache_dir"),
         ({"on_error": "ignore"}, "on_error must be one of"),
         ({"drop_last": True, "batch_size": 11}, "would drop all 10 samples"),
-        ({"rank": 0, "world_size": 2}, "ranks is not supported"),
+        ({"rank": 2, "world_size": 2}, "rank must be"),
+        ({"world_size": 2}, "rank and world_size together"),
     ],
 )
 def test_a_bad_argument_is_refused_at_once(options, message):

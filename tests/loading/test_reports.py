@@ -80,6 +80,7 @@ def test_stats_count_and_time_each_stage(train):
         "cache": {
             "mode": "decoded",
             "budget_bytes": 10**7,
+            "shared": False,
             "layers": {"decoded": {"samples": 70, "hits": 140, "misses": 70}},
         },
     }

@@ -1,16 +1,21 @@
 """Saving a loader's place, and going on from it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support.epochs import epochs, make, numbers, rows
+from support import folders
+from support.epochs import Dataset, epochs, make, numbers, rows
+from torch.utils.data import Subset
 
 import vicinal as vc
 from vicinal import image
 
-VERSION_1 = json.loads(Path(__file__).with_name("state_v1.json").read_text())
+
+def stored(version):
+    return json.loads(Path(__file__).with_name(f"state_v{version}.json").read_text())
 
 
 def after(batches, **options):
@@ -29,13 +34,14 @@ def resumed(state, **options):
     return loader
 
 
-def test_a_version_1_state_goes_on_as_it_always_has():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_state_goes_on_as_it_always_has(version):
     # The crop's one pixel tells its place. These figures were recorded when version 1 was made, and must stay.
     pictures = np.broadcast_to(np.arange(256, dtype=np.uint8).reshape(16, 16), (14, 16, 16))
     pipeline = vc.Compose([image.RandomCrop(1), vc.OneOf([image.Identity(), image.Invert()])])
     loader = make(vc.Arrays(pictures), pipeline, seed=None, group_size=2)
-    loader.load_state_dict(VERSION_1)
-    assert loader.state_dict() == VERSION_1
+    loader.load_state_dict(stored(version))
+    assert loader.state_dict() == stored(2)
     [batch] = loader
     assert batch.indices.tolist() == [12, 6, 7, 13, 5, 8]
     assert batch.inputs.ravel().tolist() == [209, 34, 106, 25, 227, 46]
@@ -77,7 +83,8 @@ def test_an_older_iterator_does_not_move_the_state():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 1"),
+        ({"version": 3}, "version 1 or 2"),
+        ({"weights": 5}, "other weights"),
         ({"samples": 31}, "saved with samples=31, but this loader has samples=30"),
         ({"group_size": 4}, "group_size=4"),
         ({"shuffle": 0}, "shuffle=0"),
@@ -92,3 +99,37 @@ def test_a_state_that_does_not_fit_is_refused_and_changes_nothing(change, messag
     with pytest.raises(ValueError, match=message):
         loader.load_state_dict(after(2) | change)
     assert loader.state_dict() == after(1)
+
+
+def test_a_state_follows_its_data_to_another_place_but_not_to_other_data(tmp_path):
+    first = folders.photos(tmp_path / "first", 6)
+    state, moved = make(vc.ImageFolder(first)).state_dict(), shutil.move(first, tmp_path / "moved")
+    make(vc.ImageFolder(moved)).load_state_dict(state)
+    path = Path(vc.ImageFolder(moved).paths[3])
+    path.rename(path.with_stem(path.stem + "b"))
+    with pytest.raises(ValueError, match="other data"):
+        make(vc.ImageFolder(moved)).load_state_dict(state)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        lambda shift: vc.Arrays(np.arange(30.0) + shift),
+        lambda shift: vc.Arrays(np.zeros(30), np.arange(30) == shift),
+        lambda shift: vc.Arrays([f"text {number + shift}" for number in range(30)]),
+        lambda shift: Subset(Dataset(40), range(shift, 30 + shift)),
+    ],
+)
+def test_other_data_of_the_same_length_is_refused(source):
+    state = make(source(0)).state_dict()
+    make(source(0)).load_state_dict(state)
+    with pytest.raises(ValueError, match="other data"):
+        make(source(1)).load_state_dict(state)
+
+
+def test_a_resume_reads_nothing_that_was_done():
+    loader, dataset = make(Dataset(30)), Dataset(30)
+    done, again = next(iter(loader)).indices.tolist(), make(dataset)
+    again.load_state_dict(loader.state_dict())
+    rows(again)
+    assert sorted(done + dataset.asked) == list(range(30))

@@ -1,8 +1,24 @@
-"""Batches as tensors."""
+"""What a loader needs of torch: batches as tensors, and the ranks of a job."""
 
-from typing import Any
+import sys
+from typing import Any, NamedTuple
 
 import numpy as np
+
+
+class ProcessGroup(NamedTuple):
+    rank: int
+    size: int
+    store: Any  # its key-value store
+
+
+def process_group() -> ProcessGroup | None:
+    """The default one, if it has been started."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed is None or not (distributed.is_available() and distributed.is_initialized()):
+        return None
+    store = distributed.distributed_c10d._get_default_store()
+    return ProcessGroup(distributed.get_rank(), distributed.get_world_size(), store)
 
 
 def is_subset(dataset: object) -> bool:

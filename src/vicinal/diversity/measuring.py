@@ -32,10 +32,12 @@ def measure(loader: "Loader", epochs: int) -> Measurement:
     order = getattr(loader, "order", None)
     if not isinstance(order, Order):
         checks.refuse("measure", "loader", "a vicinal Loader", loader, TypeError)
+    if order.sampling is not None:
+        raise ValueError("measure: it counts epochs in which each sample comes once, so not with weights or epoch_size")
     epochs = sizes.check_epochs("measure", epochs)
     model = Model.of("measure", loader.pipeline)
     counter = Counter("measure", model, order.samples, epochs)
-    used = order.samples - (order.samples % loader.batch_size if loader.drop_last else 0)
+    used = order.samples - (order.samples % (loader.batch_size * loader.world_size) if loader.drop_last else 0)
     if (refurbish := model.refurbish) is None:
         return Measurement(counter.count(order, used), used * epochs, None, model.not_counted)
 

@@ -14,6 +14,7 @@ from vicinal.core.errors import RowError
 from vicinal.core.padding import are_signals, lengths_of, padded
 from vicinal.core.samples import Samples, byte_count
 from vicinal.core.sink import Path, Sink, by_name, first_misfit
+from vicinal.loading.share import Share
 
 _NO_ARRAY = "not an array of numbers"
 
@@ -32,19 +33,23 @@ class _Part:
 
 
 class Assembly:
-    """Batch 0 starts at position `start` of the epoch's order."""
+    """The batches of a share, by their numbers."""
 
-    def __init__(self, start: int, batch_size: int, buffers: Buffers, stacks: bool) -> None:
-        self._start, self._batch_size, self._buffers, self.stacks = start, batch_size, buffers, stacks
+    def __init__(self, share: Share, buffers: Buffers, stacks: bool) -> None:
+        self._starts, self._stops, self._buffers, self.stacks = share.starts, share.stops, buffers, stacks
+        self._batch_size = min(share.batch_size, share.length)
         self._batches: defaultdict[int, defaultdict[Path, _Part]] = defaultdict(lambda: defaultdict(_Part))
         self._lock = threading.Lock()
 
-    def take(self, position: int, rows: Ints) -> dict[str, Any]:
-        """The inputs and the targets, by name, of the given rows of the batch that starts here."""
+    def take(self, number: int, pieces: Sequence[Ints]) -> list[dict[str, Any]]:
+        """The inputs and the targets, by name, of each piece of a batch's rows."""
         with self._lock:
-            parts: dict[Path, _Part] = self._batches.pop((position - self._start) // self._batch_size, {})
+            parts: dict[Path, _Part] = self._batches.pop(number, {})
+        return [self._piece(parts, rows) for rows in pieces]
+
+    def _piece(self, parts: dict[Path, _Part], rows: Ints) -> dict[str, Any]:
         outputs: dict[Path, Any] = {}
-        for path, part in parts.items() if len(rows) else ():
+        for path, part in parts.items():
             if part.stack is not None and not part.loose:
                 outputs[path] = part.stack[: len(rows)] if rows[-1] < len(rows) else part.stack[rows]
                 lengths = np.full(len(rows), part.stack.shape[-1]) if part.is_signal else None
@@ -56,12 +61,19 @@ class Assembly:
                 outputs[*path, "lengths"] = lengths
         return by_name(outputs)
 
-    def spans(self, positions: Ints) -> Iterator[tuple[int, slice, Ints]]:
-        """For each batch that rising positions fall in: its number, which of them do, and their rows in it."""
-        numbers, rows = np.divmod(positions - self._start, self._batch_size)
-        starts = [0] if numbers[0] == numbers[-1] else [0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist()]
-        for start, stop in zip(starts, [*starts[1:], len(positions)], strict=True):
-            yield numbers.item(start), slice(start, stop), rows[start:stop]
+    def spans(self, positions: Ints) -> Iterator[tuple[int | None, slice, Ints]]:
+        """For each batch that rising positions fall in: its number, which of them do, and their rows in it.
+
+        Those in no batch only fill up a tiny-batch, and have None for a number.
+        """
+        done = 0
+        while done < len(positions):
+            number = int(self._stops.searchsorted(positions[done], "right"))
+            start = self._starts.item(number) if number < len(self._starts) else positions.item(-1) + 1
+            is_inside = positions[done] >= start
+            span = slice(done, int(positions.searchsorted(self._stops[number] if is_inside else start)))
+            yield number if is_inside else None, span, positions[span] - start
+            done = span.stop
 
     def part(self, number: int, path: Path, kind: tuple[tuple[int, ...], np.dtype[Any]] | None) -> _Part:
         """A part of a batch, made to fit the first sample that arrives: its shape and dtype, or None for an item."""
@@ -81,6 +93,7 @@ class BatchRows(Sink):
     def __init__(self, assembly: Assembly, positions: Ints, path: Path = ()) -> None:
         self._assembly, self._positions, self._path = assembly, positions, path
         self._row_bytes, self._parts = 0, list[BatchRows]()
+        self._unused: list[Array] = []
 
     @property
     def all_row_bytes(self) -> int:
@@ -104,6 +117,10 @@ class BatchRows(Sink):
         addresses = np.empty(len(shapes), np.int64)
         for number, span, rows in self._assembly.spans(self._positions):
             mine = shapes[span]
+            if number is None:
+                self._unused.append(np.empty(mine.prod(axis=1).max() * dtype.itemsize, np.uint8))
+                addresses[span] = self._unused[-1].ctypes.data
+                continue
             shape, fixed = tuple(mine[0].tolist()), mine.shape[1] - is_signal
             if (misfit := first_misfit(mine, mine[0, :fixed])) >= 0:
                 raise self._misfit(_kind(dtype, mine[misfit].tolist()), _kind(dtype, shape), span.start + misfit)
@@ -125,6 +142,8 @@ class BatchRows(Sink):
 
     def hold(self, items: list[Any], is_signal: bool = False) -> None:
         for number, span, rows in self._assembly.spans(self._positions):
+            if number is None:
+                continue
             part = self._assembly.part(number, self._path, None)
             if part.stack is not None:
                 raise self._misfit(_NO_ARRAY, _kind(part.stack.dtype, part.stack.shape[1:]), span.start)

@@ -2,7 +2,7 @@
 
 import copy
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
@@ -12,38 +12,37 @@ import numpy as np
 
 from vicinal.core.arrays import Ints
 from vicinal.core.buffers import Buffers
-from vicinal.core.errors import cause_in_words
+from vicinal.core.errors import DecodeError, cause_in_words
 from vicinal.core.interop import to_array
 from vicinal.loading.assembly import Assembly, BatchRows
 from vicinal.loading.batch import Batch
-from vicinal.loading.cache.layers import Layers
 from vicinal.loading.job import Job
 from vicinal.loading.pace import Pace
+from vicinal.loading.share import Share
 from vicinal.loading.stats import Stats
 from vicinal.loading.work import Failure, Work
 from vicinal.loading.workers import Pending, Workers
 
 _BATCHES_AHEAD = 2
+_LAST_BATCHES = 8  # of a rank that must make up for lost batches: none of them goes out before all are known
 
 
 class _Finished(NamedTuple):
-    job: Job
+    tally: Mapping[str, float]
     failures: dict[int, Failure]
+    labels: dict[int, Any]  # by position, if reading gave them
     cost: tuple[int, float, int]  # samples, seconds, and bytes for each
 
 
 @dataclass
 class Epoch:
-    """Positions `start` to `stop` of the order. A chunk is only a unit of work: no result depends on its size."""
+    """A rank's share of the order. A chunk is only a unit of work: no result depends on its size."""
 
     work: Work
-    start: int
-    stop: int
-    batch_size: int
+    share: Share
     threads: int
     skips: bool
     stacks: bool
-    layers: Layers
     buffers: Buffers
     pace: Pace
     stats: Stats
@@ -51,88 +50,123 @@ class Epoch:
     _labels: dict[int, Any] = field(default_factory=dict)
 
     def batches(self) -> Generator[tuple[Batch, int], None, None]:
-        """Each batch, and the position after it."""
-        self._assembly = Assembly(self.start, self.batch_size, self.buffers, self.stacks)
+        """Each batch, and how many of the share's steps are then done."""
+        self._assembly = Assembly(self.share, self.buffers, self.stacks)
+        self._positions = self.share.positions(self.work.whole_groups)
+        self._ends = self._positions.searchsorted(self.share.stops)  # for each batch, how many of those it takes
         self._pending: deque[tuple[int, Pending[_Finished]]] = deque()
-        self._submitted = ready = self.start - self.start % self.work.whole_groups
-        self._workers = Workers(self.threads)
+        self._submitted = self._ready = 0
+        self._workers, owed = Workers(self.threads), len(self.share)
         try:
-            for start in range(self.start, self.stop, self.batch_size):
-                stop = min(start + self.batch_size, self.stop)
-                began = perf_counter()
-                self._submit_beyond(stop)
-                while ready < stop:
-                    ready, chunk = self._pending.popleft()
-                    self._collect(chunk.result())
-                    self._submit_beyond(stop)
-                self.stats.add({"wait": perf_counter() - began})
-                yield from self._batch(start, stop)
+            for number in range(len(self.share)):
+                self._wait_for(number)
+                rows = self._readable_rows(number)
+                steps = min(self._steps_for(number, owed), len(rows))
+                for batch in self._batches(number, np.array_split(rows, steps) if steps > 1 else [rows][:steps]):
+                    owed -= 1
+                    yield batch, len(self.share) - owed if self._keeps_step else number + 1
         finally:
             self._workers.stop()
             self._pending.clear()
             del self._assembly
+        if owed and self._keeps_step and self.work.order.shuffle:
+            raise DecodeError(
+                f"Rank {self.share.rank} can read too few of its last samples to take as many steps as the others. "
+                "stats() names the unreadable ones: replace or remove them."
+            )
 
-    def _submit_beyond(self, position: int) -> None:
-        ahead = max(_BATCHES_AHEAD * self.batch_size, 2 * self.threads * self.pace.size)
+    @property
+    def _keeps_step(self) -> bool:
+        return self.skips and self.share.ranks > 1
+
+    def _steps_for(self, number: int, owed: int) -> int:
+        """A batch is split to make up for those of which nothing could be read, so that no rank takes fewer steps."""
+        if not self._keeps_step:
+            return 1
+        later = len(self.share) - number - 1
+        if 0 < later < _LAST_BATCHES:
+            self._wait_for(number + later)
+            samples = (self.share.stops - self.share.starts)[-later:].sum()
+            later = min(later, samples - sum(len(self._failed(other)) for other in range(-later, 0)))
+        return max(owed - later, 1)
+
+    def _wait_for(self, number: int) -> None:
+        began, end = perf_counter(), self._ends.item(number)
+        self._submit_beyond(end)
+        while self._ready < end:
+            self._ready, chunk = self._pending.popleft()
+            self._collect(chunk.result())
+            self._submit_beyond(end)
+        self.stats.add({"wait": perf_counter() - began})
+
+    def _submit_beyond(self, end: int) -> None:
+        ahead, total = max(_BATCHES_AHEAD * self.share.batch_size, 2 * self.threads * self.pace.size), self._ends[-1]
         if self.work.mixing:
-            ahead = max(_BATCHES_AHEAD, self.threads + 1) * self.batch_size
-        while self._submitted < min(position + ahead, self.stop):
+            ahead = max(_BATCHES_AHEAD, self.threads + 1) * self.share.batch_size
+        while self._submitted < min(end + ahead, total):
             if self.work.mixing:
-                stop = min(self._submitted + self.batch_size, self.stop)
+                stop = self._ends.item(self._ends.searchsorted(self._submitted, "right"))
             elif self.pace.settled or len(self._pending) < 2 * self.threads:
-                stop = self._submitted + self.pace.next_size(self.stop - self._submitted, self.threads)
+                stop = self._submitted + self.pace.next_size(int(total) - self._submitted, self.threads)
             else:
                 break
-            stop = min(stop + -stop % self.work.whole_groups, len(self.work.indices))
-            task = partial(self._run, np.arange(self._submitted, stop), self._assembly)
+            stop += -stop % self.work.whole_groups
+            task = partial(_run, self._positions[self._submitted : stop], self.work, self._assembly)
             self._pending.append((stop, self._workers.submit(task)))
             self._submitted = stop
-
-    def _run(self, positions: Ints, assembly: Assembly) -> _Finished:
-        job, began, sinks = Job(), perf_counter(), []
-
-        def write(plan: Any, keys: Any, readable: Ints) -> None:
-            sinks.append(BatchRows(assembly, readable))
-            plan.write(sinks[-1])
-
-        with self.layers.using(self.work.indices[positions]):
-            failures = self.work.run(positions, job, write)
-        job.enter("augment")
-        return _Finished(
-            job, failures, (len(positions), perf_counter() - began, sinks[-1].all_row_bytes if sinks else 0)
-        )
 
     def _collect(self, finished: _Finished) -> None:
         self.pace.observe(*finished.cost)
         self._failures |= finished.failures
-        self._labels |= finished.job.labels
-        self.stats.add(finished.job.tally)
+        self._labels |= finished.labels
+        self.stats.add(finished.tally)
 
-    def _batch(self, start: int, stop: int) -> Generator[tuple[Batch, int], None, None]:
-        """The batch, unless none of it could be read."""
-        failed = sorted(position for position in self._failures if start <= position < stop)
+    def _failed(self, number: int) -> list[int]:
+        start, stop = self.share.starts.item(number), self.share.stops.item(number)
+        return sorted(position for position in self._failures if start <= position < stop)
+
+    def _readable_rows(self, number: int) -> Ints:
+        start, failed = self.share.starts.item(number), self._failed(number)
         for position in failed:
             failure = self._failures.pop(position)
             if not (self.skips and failure.is_unreadable):
                 raise failure.error()
             self.stats.skip(failure.sample, cause_in_words(failure.cause))
-        rows = np.delete(np.arange(stop - start), np.array(failed) - start) if failed else np.arange(stop - start)
-        parts, indices = self._assembly.take(start, rows), self.work.indices[start + rows]
-        if len(rows) == 0:
-            return
-        self.stats.add({"samples": len(indices), "batches": 1})
-        yield Batch(**{"labels": self._labels_of(indices), "indices": indices} | self.work.source.finished(parts)), stop
+        rows = np.arange(self.share.stops.item(number) - start)
+        return np.delete(rows, np.array(failed) - start) if failed else rows
 
-    def _labels_of(self, indices: Ints) -> Any:
+    def _batches(self, number: int, pieces: list[Ints]) -> Iterator[Batch]:
+        for rows, parts in zip(pieces, self._assembly.take(number, pieces), strict=True):
+            positions = self.share.starts[number] + rows
+            self.stats.add({"samples": len(rows), "batches": 1})
+            known = {"labels": self._labels_at(positions), "indices": self.work.indices(positions)}
+            yield Batch(**known | self.work.source.finished(parts))
+
+    def _labels_at(self, positions: Ints) -> Any:
         if self.work.source.labels is not None:
-            known = self.work.source.labels[indices]
+            known = self.work.source.labels[self.work.indices(positions)]
             return copy.deepcopy(known) if known.dtype.hasobject else known
         if not self._labels:
             return None
-        labels = [to_array(self._labels.pop(index)) for index in indices.tolist()]
+        labels = [to_array(self._labels.pop(position)) for position in positions.tolist()]
         if all(label is None for label in labels):
             return None
         stackable = all(isinstance(label, int | float | str | np.generic | np.ndarray) for label in labels)
         return (
             np.array(labels) if stackable and len({np.shape(label) for label in labels}) == 1 else copy.deepcopy(labels)
         )
+
+
+def _run(positions: Ints, work: Work, assembly: Assembly) -> _Finished:
+    job, began, sinks = Job(), perf_counter(), []
+
+    def write(plan: Any, keys: Any, readable: Ints) -> None:
+        sinks.append(BatchRows(assembly, readable))
+        plan.write(sinks[-1])
+
+    failures = work.run(positions, job, write)
+    job.enter("augment")
+    places = zip(positions.tolist(), work.indices(positions).tolist(), strict=True) if job.labels else ()
+    labels = {position: job.labels[index] for position, index in places if index in job.labels}
+    cost = len(positions), perf_counter() - began, sinks[-1].all_row_bytes if sinks else 0
+    return _Finished(job.tally, failures, labels, cost)

@@ -20,6 +20,8 @@ from vicinal.loading.job import Job
 
 _RUN_BYTES = 1 << 20  # decoded before the kernels take over, so that the pixels are still in the CPU's cache
 _LARGE_PIXELS = 4_000_000
+# A decoded file's details: its row of a table of pictures, with an offset for an address, and how often it has waited.
+_WAITS, DETAILS = pictures.TABLE_WIDTH, pictures.TABLE_WIDTH + 1
 _pixels, _mask_pixels = Scratch(), Scratch()
 
 
@@ -50,9 +52,9 @@ class ImageFiles:
     """Reads files through the caches that it is given. A file that `decoded` has room for needs no index."""
 
     files: Files
-    decoded: Store | None = None  # its details are rows of a table of pictures, with offsets for addresses
+    decoded: Store | None = None
     index: Store | None = None
-    waits: Bytes | None = None  # for each file, how often `decoded` has put it off; None takes every file at once
+    spreads_large: bool = False
     decoded_masks: Store | None = None
 
     def stamps(self, indices: Ints) -> Ints:
@@ -70,10 +72,10 @@ class ImageFiles:
         Decoding all of one into fresh memory takes up to three times as long as decoding its crop. Done for all of
         them in one epoch, that would leave a GPU waiting longer than any uncached loader does.
         """
-        if self.waits is None or not file.index_bytes or file.height * file.width < _LARGE_PIXELS:
+        if not (self.decoded and self.spreads_large and file.index_bytes) or file.height * file.width < _LARGE_PIXELS:
             return False
-        later = index % 6 >= 1 << self.waits.item(index)
-        self.waits[index] += later
+        later = index % 6 >= 1 << self.decoded.details.item(index, _WAITS)
+        self.decoded.details[index, _WAITS] += later
         return later
 
 
@@ -90,9 +92,9 @@ class _Chunk(pictures.Pictures):
         if self._decoded is None:
             self.table, missing = np.zeros((len(indices), pictures.TABLE_WIDTH), np.int64), list(range(len(indices)))
         else:
-            self._stamps = reader.files.picture_stamps(indices)
-            missing = self._decoded.missing(indices, self._stamps, job).tolist()
-            self.table = self._decoded.details[indices]
+            self._claim = self._decoded.claim(indices, reader.files.picture_stamps(indices), job)
+            missing = self._claim.missing.tolist()
+            self.table = np.ascontiguousarray(self._decoded.details[indices, :_WAITS])
             self.table[:, pictures.ADDRESS] += self._decoded.address
         for row in missing:
             try:
@@ -149,26 +151,29 @@ class _Chunk(pictures.Pictures):
     def _keep(self, row: int, file: ImageFile) -> bool:
         """Decode the whole picture into the cache, if there is room."""
         store, index = self._decoded, self._indices[row]
-        room = None if store is None or self._puts_off(index, file) else store.room(index, file.nbytes)
-        if store is None or room is None:
+        if store is None or not self._claim.writable[row] or self._puts_off(index, file):
+            return False
+        if (room := store.room(index, file.nbytes)) is None:
             return False
         pixels = file.decode(room)
         if not np.may_share_memory(pixels, room):
             kept = room[: pixels.nbytes].view(self.dtype).reshape(pixels.shape)
             kept[:], pixels = pixels, kept
-        self.table[row] = store.details[index] = file.table_row(pixels)
+        self.table[row] = store.details[index, :_WAITS] = file.table_row(pixels)
         store.details[index, pictures.ADDRESS] -= store.address
-        store.seal(index, self._stamps[row])
+        self._claim.written[row] = True
         return True
 
     def _decode_part(self, row: int, file: ImageFile, region: Any, out: Bytes) -> Bytes:
         room = self._index.room(self._indices[row], file.index_bytes) if self._index and file.index_bytes else None
-        before = None if room is None else room.tobytes()
-        pixels, top, left, was_good = file.decode_part(file.stored_region(region), out, room)
+        # On a copy, as another thread or rank may be writing it. A torn one fails its seal, and is built again.
+        index = None if room is None else room.copy()
+        pixels, top, left, was_good = file.decode_part(file.stored_region(region), out, index)
         if self._index:
             self._index.count(self._job, hits=was_good, misses=not was_good)
             # A file that can't be indexed misses in every epoch, and must not have the index saved in each.
-            if room is not None and not was_good and room.tobytes() != before:
-                self._index.changed = True
+            if room is not None and index is not None and not was_good and room.tobytes() != index.tobytes():
+                room[:] = index
+                self._index.note_change()
         self.table[row] = file.table_row(pixels, top, left)
         return pixels

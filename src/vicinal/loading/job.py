@@ -1,7 +1,7 @@
 """What one chunk of work carries along, and the interface through which it gets its samples."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, Protocol
@@ -21,6 +21,7 @@ class Job:
     # By index, what a user's data set gave: a chunk that starts again without a bad sample doesn't ask twice.
     inputs: dict[int, Any] = field(default_factory=dict)
     labels: dict[int, Any] = field(default_factory=dict)
+    releases: list[Callable[[], None]] = field(default_factory=list)  # of the cache entries that it holds
     _stage: str = "augment"
     _since: float = field(default_factory=perf_counter)
 
@@ -30,6 +31,11 @@ class Job:
         self.tally[ended] += now - self._since
         self._stage, self._since = stage, now
         return ended
+
+    def close(self) -> None:
+        """The samples that it has read are no longer needed."""
+        while self.releases:
+            self.releases.pop()()
 
     def plan(self, reader: "Reader", stages: Iterable[tuple[int, Op]], keys: Keys) -> Plan:
         """Read samples and draw for them."""

@@ -2,19 +2,33 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_LOCAL_RANKS = ("LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE")
 
 
-def cores() -> int:
-    allowed = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+def local_ranks() -> int:
+    """How many processes the job's launcher says that it has started on this machine."""
+    for name in _LOCAL_RANKS:
+        if stated := re.match(r"[1-9]\d*", os.environ.get(name, "")):
+            return int(stated[0])
+    return 1
+
+
+def cores(ranks: int = 1) -> int:
+    """For one of the machine's ranks. They divide their launcher's cores, unless it has pinned each to fewer."""
+    own = launchers = os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        own, launchers = len(os.sched_getaffinity(0)), len(os.sched_getaffinity(os.getppid()))
+    allowed = [own, max(own, launchers) // ranks]
     for group in _groups("cpu"):
         quota = _words(group / "cpu.max") or _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
         if len(quota) == 2 and quota[0].isdigit():
-            allowed.append(math.ceil(int(quota[0]) / int(quota[1])))
-    return min(allowed)
+            allowed.append(math.ceil(int(quota[0]) / int(quota[1])) // ranks)
+    return max(min(allowed), 1)
 
 
 def available_bytes() -> int:

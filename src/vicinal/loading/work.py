@@ -1,6 +1,7 @@
 """One chunk, from reading to writing, with its errors put in the user's terms."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from vicinal.core.plan import Plan
 from vicinal.core.targets import rows_of
 from vicinal.loading.job import Job, Reader
 from vicinal.loading.order import Order
+from vicinal.loading.share import Share
 from vicinal.loading.sources.base import Source
 
 
@@ -46,9 +48,12 @@ class Work:
     stages: Sequence[tuple[int, Op]]  # those that the reader has not done
     order: Order
     epoch: int
-    indices: Ints  # the whole epoch's
+    items: Ints  # the whole epoch's
     whole_groups: int  # chunks start and end at multiples of this
     mixing: Op | None  # the pipeline, if it mixes a batch's samples. Each chunk is then one batch
+
+    def indices(self, positions: Ints) -> Ints:
+        return self.order.indices_of(self.items[positions])
 
     def run(
         self, positions: Ints, job: Job, finish: Callable[[Plan, Keys, Ints], None], traced: bool = False
@@ -60,11 +65,12 @@ class Work:
         """
         failures: dict[int, Failure] = {}
         while len(positions):
-            keys = self.order.keys(self.epoch, self.indices[positions], positions)
+            keys = self.order.keys(self.epoch, self.items[positions], positions)
             if traced:
                 keys.trace, keys.chunk = [[] for _ in positions], keys.indices
             try:
-                finish(self._plan(keys, job), keys, positions)
+                with closing(job):
+                    finish(self._plan(keys, job), keys, positions)
                 break
             except UnreadableError as error:
                 found = self._unreadable(positions, error.causes)
@@ -91,27 +97,26 @@ class Work:
         soften_labels(self.mixing, samples)
         return job.draw(samples, self.stages, keys)
 
-    def explain(self, index: int, batch_size: int) -> list[Drawn]:
-        position, together = int(np.argmax(self.indices == index)), batch_size if self.mixing else self.whole_groups
-        first = position - position % together
+    def explain(self, position: int, share: Share) -> list[Drawn]:
+        first, stop = share.batch_around(position) if self.mixing else (position, position + 1)
         traces: dict[int, list[Drawn]] = {}
 
         def record(plan: Plan, keys: Keys, positions: Ints) -> None:
             traces.update(zip(positions.tolist(), keys.trace or (), strict=True))
 
-        group = np.arange(first, min(first + together, len(self.indices)))
+        group = np.arange(first - first % self.whole_groups, min(stop + -stop % self.whole_groups, len(self.items)))
         failures = self.run(group, Job(), record, traced=True)
         if position in failures:
             raise failures[position].error()
         return traces[position]
 
     def _unreadable(self, positions: Ints, causes: dict[int, Exception]) -> dict[int, Failure]:
-        places = zip(positions.tolist(), self.indices[positions].tolist(), strict=True)
+        places = zip(positions.tolist(), self.indices(positions).tolist(), strict=True)
         return {at: Failure(self.source.name(index), causes[index]) for at, index in places if index in causes}
 
     def _refused(self, positions: Ints, error: RowError) -> dict[int, Failure]:
         culprit = positions.item(error.row)
-        failure = Failure(self.source.name(self.indices.item(culprit)), error)
+        failure = Failure(self.source.name(self.indices(positions).item(error.row)), error)
         first = 0 if self.mixing else culprit - culprit % self.whole_groups
         return dict.fromkeys(positions[positions >= first].tolist(), failure)
 

@@ -103,7 +103,7 @@ class Data:
             while 0 < len(inputs) % batch_size < min(_MOST_MIXED, len(inputs)):  # or some would mix with themselves
                 batch_size += 1
         source = inputs if self.is_source else Arrays(inputs, labels)
-        return Loader(source, pipeline, batch_size=batch_size, shuffle=pipeline.mixes, seed=seed)
+        return Loader(source, pipeline, batch_size=batch_size, shuffle=pipeline.mixes, seed=seed, rank=0, world_size=1)
 
     def as_given(self, inputs: Any, indices: Ints) -> Any:
         """Augmented samples as a DataFrame or a tensor, if that is how they came."""

@@ -99,7 +99,8 @@ def test_cache_bytes_is_a_budget_of_the_loaders_own_up_to_the_free_memory(filled
     assert second.stats()["cache"]["budget_bytes"] == 4 * DATA - taken(first)
 
 
-def test_the_processes_of_torchrun_split_the_share(filled, monkeypatch):
+def test_ranks_that_cannot_share_memory_split_the_share(filled, monkeypatch):
+    monkeypatch.setattr("vicinal.loading.cache.block._TRIES", 0)
     monkeypatch.setenv("LOCAL_WORLD_SIZE", "4")
     assert 0.2 * DATA < taken(filled()) <= DATA / 4
 

@@ -47,8 +47,7 @@ class IndexFile:
             room[:] = arena[offsets.item(index) :][: len(room)]
 
     def save(self) -> None:
-        if self._store.changed:
-            self._store.changed = False
+        if self._store.take_change():
             try:
                 self._write()
             except OSError as cause:

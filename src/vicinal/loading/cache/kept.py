@@ -1,12 +1,13 @@
 """Keeping the output of a pipeline's first stages: a Refurbish, a run of ops that draw nothing, or no stage at all."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from vicinal.core.arrays import Bytes, Ints
+from vicinal.core.arrays import Bools, Bytes, Ints
 from vicinal.core.errors import RowError
 from vicinal.core.keys import Keys
 from vicinal.core.op import Op
@@ -36,11 +37,13 @@ def kept_bytes(samples: Samples) -> int:
 class Kept:
     """A reader whose samples have been through `stages`. One that has no room is computed again, to the same bytes."""
 
-    def __init__(self, name: str, inner: Reader, stages: Sequence[Op], samples: int, budget: Budget) -> None:
+    def __init__(
+        self, name: str, inner: Reader, stages: Sequence[Op], samples: int, budget: Budget, holds: object
+    ) -> None:
         self.inner, self.stages = inner, stages
-        self.store = Store(name, samples, budget, details=_MAX_RANK * len(_ARRAYS))
+        self.store = Store(name, samples, budget, _MAX_RANK * len(_ARRAYS), holds)
         self.kinds: dict[str, Kind] = {}
-        self._settings: Mapping[str, Any] = {}
+        self._settings: Mapping[str, Any] | None = None  # until this process has computed a sample
         self._objects: dict[str, tuple[bool, dict[int, Any]]] = {}  # by name: whether they stack, and each by index
         self._labels: dict[int, Any] = {}  # of a source that only gives them when it is read
 
@@ -51,52 +54,55 @@ class Kept:
         store, indices, stamps = self.store, keys.indices, self.stamps(keys.indices)
         if self.stages and isinstance(self.stages[0], Refurbish):
             stamps = stamps + self.stages[0].generations(keys.seed, keys.epoch, indices)
-        missing = store.missing(indices, stamps, job)
+        claim = store.claim(indices, stamps, job)
+        missing = claim.missing if len(claim.missing) or self._settings is not None else np.zeros(1, np.int64)
         addresses, shapes, sink = store.offsets[indices] + store.address, store.details[indices], None
+        fresh: dict[str, dict[int, Any]] = {}  # the objects that were just computed, by index
         if len(missing):
+            sink = _StoreSink(self, indices[missing], claim.writable[missing])
             try:
-                sink = self._compute(replace(keys.take(missing), rows=np.arange(len(missing))), job)
+                fresh = self._compute(replace(keys.take(missing), rows=np.arange(len(missing))), sink, job)
             except RowError as error:
                 error.row = int(missing[error.row])
                 raise
             addresses[missing], shapes[missing] = sink.addresses, sink.shapes
             stored = missing[sink.stored]
-            store.details[indices[stored]] = shapes[stored]
-            store.seal(indices[stored], stamps[stored])
+            store.details[indices[stored]], claim.written[stored] = shapes[stored], True
             self._labels |= job.labels
         if self._labels:
             job.labels = {index: self._labels[index] for index in indices.tolist()}
-        parts: dict[str, Samples] = {
-            name: (Listed if stacks else Loose)([objects[index] for index in indices.tolist()])
-            for name, (stacks, objects) in list(self._objects.items())
-        }
+        parts: dict[str, Samples] = {}
+        for name, (stacks, kept) in list(self._objects.items()):
+            found = ChainMap(fresh.get(name, {}), kept)
+            parts[name] = (Listed if stacks else Loose)([found[index] for index in indices.tolist()])
         for number, name in enumerate(_ARRAYS):
             if name in self.kinds:
                 dtype, rank, tensors = self.kinds[name]
                 own = shapes[:, number * _MAX_RANK :][:, :rank].copy()
                 parts[name] = Located(addresses, own, None, dtype, (store, sink), tensors)
                 addresses = addresses + aligned(own.prod(axis=1) * dtype.itemsize)
-        return parts.pop("inputs").beside(parts, self._settings)
+        return parts.pop("inputs").beside(parts, self._settings or {})
 
-    def _compute(self, keys: Keys, job: Job) -> "_StoreSink":
-        plan, sink = job.plan(self.inner, enumerate(self.stages), keys), _StoreSink(self, keys.indices)
+    def _compute(self, keys: Keys, sink: "_StoreSink", job: Job) -> dict[str, dict[int, Any]]:
+        plan, fresh = job.plan(self.inner, enumerate(self.stages), keys), {}
         if "masks" in plan.samples.targets:
             sink.take(plan.result())
         else:
             plan.write(sink)
-        self._settings = sink.settings
         for name, rows in sink.objects.items():
             rows = rows.samples() if isinstance(rows, Fresh) else rows
+            fresh[name] = {index: rows.copy_of(row) for row, index in enumerate(keys.indices.tolist())}
             kept = self._objects.setdefault(name, (isinstance(rows, Stacked) or type(rows) is Listed, {}))[1]
-            kept.update((index, rows.copy_of(row)) for row, index in enumerate(keys.indices.tolist()))
-        return sink
+            kept.update((index, fresh[name][index]) for index in keys.indices[sink.stored].tolist())
+        self._settings = sink.settings
+        return fresh
 
 
 class _StoreSink(Sink):
     """Writes into the store, and into memory of its own where that is full."""
 
-    def __init__(self, kept: Kept, indices: Ints) -> None:
-        self._kept, self._indices = kept, indices
+    def __init__(self, kept: Kept, indices: Ints, writable: Bools) -> None:
+        self._kept, self._indices, self._writable = kept, indices, writable
         self.objects: dict[str, Samples | Fresh] = {}
         self.shapes = np.zeros((len(indices), _MAX_RANK * len(_ARRAYS)), np.int64)
 
@@ -127,7 +133,7 @@ class _StoreSink(Sink):
         if "inputs" in self._kept.kinds or not all(isinstance(item, str) for item in items):
             raise RowError(_CANNOT_KEEP)
         self.objects["inputs"] = Listed(items)
-        self.addresses, self.stored = np.zeros(len(items), np.int64), np.full(len(items), self._kept.store.usable)
+        self.addresses, self.stored = np.zeros(len(items), np.int64), self._writable
 
     def _describe(self, name: str, shapes: Ints, dtype: np.dtype[Any], tensors: bool) -> Ints:
         """Returns each row's bytes."""
@@ -138,8 +144,8 @@ class _StoreSink(Sink):
         return np.asarray(shapes.prod(axis=1) * dtype.itemsize)
 
     def _make_room(self, sizes: Ints) -> Ints:
-        store = self._kept.store
-        offsets = store.make_room(self._indices, sizes)
+        store, offsets = self._kept.store, np.full(len(sizes), -1)
+        offsets[self._writable] = store.make_room(self._indices[self._writable], sizes[self._writable])
         self.stored, self.addresses = offsets >= 0, offsets + store.address
         if not self.stored.all():
             needed = aligned(sizes[~self.stored])

@@ -1,6 +1,6 @@
 """Data that is in memory already."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from vicinal.core.padding import unpadded
 from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.targets import checked_settings, checked_targets, rows_of
 from vicinal.loading.job import Job
-from vicinal.loading.sources.base import Source, unshared, with_targets
+from vicinal.loading.sources.base import Source, spread_rows, unshared
 from vicinal.loading.sources.row_targets import holds_places, picture_size
 
 _PINNED = (
@@ -67,13 +67,17 @@ class Arrays(Source):
     def __len__(self) -> int:
         return len(self.inputs)
 
+    def _identifying(self) -> Iterable[Any]:
+        rows = (self.inputs[row] for row in spread_rows(len(self)))
+        return (to_array(row) if is_tensor(row) else row for row in rows)
+
     def read(self, keys: Keys, job: Job) -> Samples:
         if isinstance(self.inputs, np.ndarray) and self.inputs.dtype != object:
             samples: Samples = Stacked(self.inputs, keys.indices, self._tensors)
         else:
             samples = Listed.of([self._item(index) for index in keys.indices.tolist()])
         targets = {name: rows_of(name, entries, keys.indices) for name, entries in self._targets.items()}
-        return unpadded(with_targets(samples, targets, self._settings))
+        return unpadded(samples.beside(targets, self._settings))
 
     def _item(self, index: int) -> Any:
         item = self.inputs[index]

@@ -1,8 +1,9 @@
 """What all sources have in common."""
 
 import copy
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from vicinal.core.arrays import Array, Ints
 from vicinal.core.interop import is_tensor, to_array
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Samples
-from vicinal.image.plan import ImagePlan
 from vicinal.loading.job import Job
 
 
@@ -24,6 +24,14 @@ class Source(ABC):
 
     @abstractmethod
     def read(self, keys: Keys, job: Job) -> Samples: ...
+
+    def fingerprint(self) -> int:
+        """Tells this data from other data, wherever each is mounted. Saved states hold it, so it must never change."""
+        return digest(len(self), self.labels, *self._identifying())
+
+    def _identifying(self) -> Iterable[Any]:
+        """Besides the labels. It must be quick to get."""
+        return ()
 
     def stamps(self, indices: Ints) -> Ints:
         return np.zeros(len(indices), np.int64)
@@ -39,6 +47,28 @@ class Source(ABC):
     def name(self, index: int) -> str:
         """What an error calls the sample."""
         return f"sample {index}"
+
+
+def digest(*parts: Any) -> int:
+    """48 bits, which any JSON reader keeps. Of anything but arrays, bytes, texts and numbers, only the type counts."""
+    digester = hashlib.blake2b(digest_size=6)
+    for part in parts:
+        if isinstance(part, np.ndarray) and part.dtype.hasobject:
+            part = digest(*part.flat)
+        if isinstance(part, np.ndarray):
+            digester.update(repr(part.shape).encode())
+            part = (
+                np.ascontiguousarray(part, np.int64 if part.dtype.kind in "biu" else None).ravel().view(np.uint8).data
+            )
+        elif not isinstance(part, bytes | bytearray):
+            part = ascii(part if isinstance(part, str | int | float) else type(part).__name__).encode()
+        digester.update(part)
+    return int.from_bytes(digester.digest(), "little")
+
+
+def spread_rows(count: int) -> list[int]:
+    """A few, from first to last, for a fingerprint."""
+    return sorted({(count - 1) * step // 15 for step in range(16)})
 
 
 class Row(dict[str, Any]):
@@ -57,10 +87,3 @@ def snapshot(value: Any) -> Any:
     if is_tensor(value):
         return value.detach().clone()
     return np.array(value) if isinstance(value, np.ndarray) else to_array(unshared(value))
-
-
-def with_targets(samples: Samples, targets: Mapping[str, Samples], settings: Mapping[str, Any]) -> Samples:
-    """These targets go through an image plan even if no op follows, which checks them and gives them one form."""
-    if "masks" in targets or "boxes" in targets or "keypoints" in targets:
-        samples.plan_type = ImagePlan
-    return samples.beside(targets, settings)

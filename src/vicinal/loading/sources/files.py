@@ -3,8 +3,8 @@
 import copy
 import os
 import time
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,6 +32,9 @@ class FileSource(Source):
         """Replace, and never change, whatever has an entry for each sample."""
         self.paths = Paths(self.paths.root, (os.fsdecode(self.paths.relative(index)) for index in picks))
         self.labels = None if self.labels is None else self.labels[picks]
+
+    def _identifying(self) -> Iterable[Any]:
+        return [self.paths.joined]
 
     def name(self, index: int) -> str:
         return f"{self.paths[index]} (sample {index})"

@@ -20,6 +20,11 @@ class Paths(Sequence[str]):
     def __len__(self) -> int:
         return len(self._offsets) - 1
 
+    @property
+    def joined(self) -> bytes | bytearray:
+        """All the relative paths, end to end."""
+        return self._names
+
     def relative(self, index: int) -> bytes:
         index = range(len(self))[index]
         return bytes(self._names[self._offsets.item(index) : self._offsets.item(index + 1)])

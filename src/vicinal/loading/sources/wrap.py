@@ -2,12 +2,13 @@
 
 import os
 import threading
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from vicinal.adapters.torch import is_subset
 from vicinal.core import checks
 from vicinal.core.errors import RowError, UnreadableError
 from vicinal.core.interop import is_pillow_image
@@ -16,7 +17,7 @@ from vicinal.core.samples import Listed, Samples
 from vicinal.core.targets import NAMES, checked_settings, rows_of
 from vicinal.loading.job import Job
 from vicinal.loading.sources import row_targets
-from vicinal.loading.sources.base import Row, Source, snapshot, with_targets
+from vicinal.loading.sources.base import Row, Source, snapshot
 from vicinal.loading.sources.row_targets import Found
 
 _INPUT_NAMES = ("image", "img", "input", "inputs", "pixel_values", "x", "text")
@@ -89,6 +90,10 @@ class Wrap(Source):
         with self._turn():
             return len(self.dataset)
 
+    def _identifying(self) -> Iterable[Any]:
+        """No row, as reading one may draw random numbers."""
+        return [np.asarray(self.dataset.indices)] if is_subset(self.dataset) else []
+
     def read(self, keys: Keys, job: Job) -> Samples:
         indices, causes, turn = keys.indices.tolist(), {}, self._turn()
         for row, index in enumerate(indices):
@@ -112,7 +117,7 @@ class Wrap(Source):
         settings = self._settings | found.settings
         if placed := [index for index, row in zip(indices, rows, strict=True) if row.has_places]:
             settings["pinned"] = _PINNED.format(placed[0])
-        return with_targets(Listed.of([row.input for row in rows]), targets, settings)
+        return Listed.of([row.input for row in rows]).beside(targets, settings)
 
     def _row(self, index: int) -> Any:
         """A picture with no objects gets the empty targets that torchvision's COCO wrapper leaves out."""

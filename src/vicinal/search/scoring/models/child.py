@@ -59,7 +59,7 @@ class Child:
 
     def _loader(self, part: Part, recipe: Op, **options: Any) -> Loader:
         source = Arrays(part.inputs, part.labels, sample_rate=self._modality.sample_rate)
-        return Loader(source, Compose([recipe, *self._modality.features]), threads=1, **options)
+        return Loader(source, Compose([recipe, *self._modality.features]), threads=1, rank=0, world_size=1, **options)
 
     def train(self, until: int | None = None) -> None:
         """Go on until that many epochs are done, or to the end."""
