@@ -25,7 +25,9 @@ _INTERRUPTED = 130
 
 
 def search(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="Class folders of images or audio, or a labelled table.")],
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="Class folders of images or audio, or a labelled table.")
+    ],
     budget: Annotated[str, typer.Option(metavar="TIME", help="For the whole command, as in 90s, 20m or 1.5h.")] = "20m",
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="For all files.  [default: search-DATA]")
@@ -38,7 +40,9 @@ def search(
     score: Annotated[
         Literal["child", "density"], typer.Option(help="Train a child for each trial, or train once and only evaluate.")
     ] = "child",
-    trials: Annotated[int | None, typer.Option(min=1, metavar="N", help="Size trials to fit so many, and stop there.")] = None,
+    trials: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Size trials to fit so many, and stop there.")
+    ] = None,
     seeds: Annotated[int, typer.Option(min=2, max=1000, metavar="N", help="Final trainings of each recipe.")] = 3,
     test: Annotated[
         Path | None, typer.Option(metavar="DATA", help="Held-out data.  [default: a fifth of DATA]")

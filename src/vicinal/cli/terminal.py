@@ -79,7 +79,9 @@ def countdown(seconds: float) -> Iterator[Callable[[str], None]]:
             return ProgressBar(seconds, task.elapsed or 0, width=20)
 
     console, columns = _console(stderr=True), (Clock(), TimeElapsedColumn(), TextColumn("{task.description}"))
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=2) as bar:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=2
+    ) as bar:
         task = bar.add_task("")
         yield lambda words: bar.update(task, description=words)
 

@@ -86,4 +86,4 @@ class Share:
         lows, highs = np.append(lows[:1], lows[gaps + 1]), np.minimum(np.append(highs[gaps], highs[-1:]), self.length)
         if len(lows) == 1:
             return np.arange(lows[0], highs[0])
-        return np.repeat(highs - (highs - lows).cumsum(), highs - lows) + np.arange((highs - lows).sum())
+        return np.asarray(np.repeat(highs - (highs - lows).cumsum(), highs - lows) + np.arange((highs - lows).sum()))

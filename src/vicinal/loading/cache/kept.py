@@ -101,6 +101,8 @@ class Kept:
 class _StoreSink(Sink):
     """Writes into the store, and into memory of its own where that is full."""
 
+    addresses: Ints
+
     def __init__(self, kept: Kept, indices: Ints, writable: Bools) -> None:
         self._kept, self._indices, self._writable = kept, indices, writable
         self.objects: dict[str, Samples | Fresh] = {}
