@@ -18,7 +18,7 @@ from vicinal import text
 
 MEGABYTE = 10**6  # characters
 PIECE = 2000  # characters. nlpaug's time is quadratic in a text's length, so it gets a long one in pieces
-MODEL, MODEL_BATCH_SIZE, MODEL_LENGTH = "distilbert/distilbert-base-uncased", 32, 1000
+MODEL, MODEL_BATCH_SIZE, MODEL_LENGTH = "distilbert/distilbert-base-uncased", 32, 5000
 MOST_GROWTH = 2  # of the time for each character, when the text is ten times as long
 WARM_UP = "I need help. " * 40  # long enough for an edit, so that every kernel is loaded
 ALIKE = [
@@ -42,8 +42,7 @@ ODD_TEXTS = {
 
 
 def main() -> None:
-    parser = harness.parser(__doc__, epochs=3, selects=("rows", "tables"))
-    options = parser.parse_args()
+    options = harness.parser(__doc__, epochs=3, selects=("rows", "tables")).parse_args()
     torch.set_num_threads(1)
     sentences = [sentence for sentence, _ in banking77(options.data)]
     random.Random(0).shuffle(sentences)
@@ -126,30 +125,22 @@ def _row(name: str, op: Any, build: Any, batch: list[str], singles: list[str], t
 def _growth(chosen: dict[str, Any], prose: str, turns: int) -> None:
     """At a rate of 1, so that even a single word is edited."""
     ops = {name: replace(op, rate=1) for name, (op, _) in chosen.items() if not isinstance(op, text.MaskedLM)}
-    rows = [
-        _growth_row(kind, ops, part, MEGABYTE, turns) for kind, part in {"Prose": prose, **ODD_TEXTS}.items() if ops
-    ]
+    kinds = {"Prose": prose, **ODD_TEXTS} if ops else {}
+    rows = [_growth_row(kind, ops, part, MEGABYTE, turns) for kind, part in kinds.items()]
     if "MaskedLM" in chosen:
         rows.append(_growth_row("Prose", {"MaskedLM": chosen["MaskedLM"][0]}, prose, MODEL_LENGTH, turns))
-    columns = [
-        "Text",
-        "Characters",
-        "Slowest op",
-        "ms",
-        "Most growth for each character, at ten times as many",
-        "Target",
-    ]
-    harness.table("Growth with length", columns, rows)
+    columns = ["Text", "Characters", "Slowest op", "ms", "Most growth", "Target"]
+    harness.table("Growth: the time for each character, against that in a text a tenth as long", columns, rows)
 
 
 def _growth_row(kind: str, ops: dict[str, Any], part: str, length: int, turns: int) -> list[str]:
-    short, long = ("a" + _filled(part, size - 1) for size in (length, 10 * length))
+    texts = {"short": "a" + _filled(part, length // 10 - 1), "long": "a" + _filled(part, length - 1)}
     seconds, growth = {}, {}
     for name, op in ops.items():
         harness.note(f"{kind}: {name}")
         op(WARM_UP)
-        seconds[name] = harness.take_turns({name: partial(op, short, 0)}, turns)[name]
-        growth[name] = harness.take_turns({name: partial(op, long, 0)}, 1)[name] / (10 * seconds[name])
+        times = harness.take_turns({size: partial(op, string, 0) for size, string in texts.items()}, turns)
+        seconds[name], growth[name] = times["long"], times["long"] / (10 * times["short"])
     slowest, steepest = max(seconds, key=seconds.get), max(growth, key=growth.get)
     grown = [f"{growth[steepest]:.2f}x ({steepest})", harness.target(growth[steepest], most=MOST_GROWTH)]
     return [kind, f"{length:,}", slowest, harness.figure(1000 * seconds[slowest]), *grown]
