@@ -18,6 +18,15 @@ NEVER_PROPOSED = ["not", "two", "7", "##ing", ",", "東"]
 MODEL = tiny_model([*KNOWN, *NEVER_PROPOSED])
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On a busy machine, torch's threads wait for each other far longer than so small a model takes."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
 def odds(sentence, candidates):
     """The model's, for the mask in a sentence."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)

@@ -51,6 +51,11 @@ def test_inserted_words_come_from_the_list_or_the_text():
     assert outcomes(text.InsertWords(1), "a 7 b") == {f"{x} a 7 {y} b" for x in "ab" for y in "ab"}
 
 
+def test_in_a_long_text_the_copies_come_from_nearby():
+    words = text.InsertWords(1)("a " * 2000 + "b " * 2000, 0).split()
+    assert (set(words[:2000]), set(words[3900:4000]), set(words[-2000:])) == ({"a"}, {"a", "b"}, {"b"})
+
+
 @pytest.mark.parametrize(
     ("word", "expected"),
     [

@@ -12,6 +12,7 @@ from vicinal.text.texts import Draws, Lexicon, Scanned
 
 OWN_WORDS, LISTED_WORDS, SYNONYMS = range(3)  # what is inserted
 _ATTEMPTS = 16  # to draw a word of the right script
+_NEARBY = 1024  # words that a copy is drawn from. In a longer text, each from afar would miss the CPU's cache
 _STEPS = 1 << 48
 
 
@@ -96,8 +97,10 @@ def insert_words(text: Scanned, draws: Draws, source: int, lexicon: Lexicon, don
             if choices < 0:
                 choices = _find_donors(text, lexicon, source, row, donors)
             at, unspaced = words[word, START], words[word, MARKS] & u.UNSPACED
+            near = min(choices, _NEARBY) if source == OWN_WORDS else choices
+            nearest = (choices - near) * (word - first) // (text.firsts[row + 1] - first)
             for attempt in range(_ATTEMPTS if choices else 0):
-                choice = pick(stream, word - first, 2 * attempt, choices)
+                choice = nearest + pick(stream, word - first, 2 * attempt, near)
                 if source == OWN_WORDS:
                     new, new_end = words[donors[choice], START], words[donors[choice], END]
                 elif source == LISTED_WORDS:

@@ -39,7 +39,7 @@ class DeleteWords(TextOp):
 
 @dataclass(frozen=True)
 class InsertWords(TextOp):
-    """Put one of `words` before a word. Without those, one of the text's own."""
+    """Put one of `words` before a word. Without those, one of the text's own, from nearby."""
 
     words: Sequence[str] | None = None
 
