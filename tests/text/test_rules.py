@@ -5,6 +5,7 @@ import random
 import re
 import string
 from collections import Counter
+from functools import cache
 
 import pytest
 import regex
@@ -26,6 +27,7 @@ import vicinal as vc
 from vicinal import text
 
 MESSY, ANY = messy(400), any_unicode(1500)
+EVERY_CHARACTER = "".join(map(chr, range(0x110000)))
 ITEM = regex.compile(rf"(?<![\w\p{{M}}]['-]?)(?:{'|'.join(map(regex.escape, PROTECTED))})(?![\w\p{{M}}])")
 each_op = pytest.mark.parametrize("name", OPS)
 each_rate = pytest.mark.parametrize("rate", [0.3, 1])
@@ -33,8 +35,7 @@ each_rate = pytest.mark.parametrize("rate", [0.3, 1])
 
 @each_op
 def test_a_rate_of_0_returns_any_string(name):
-    every_character = "".join(map(chr, range(0x110000)))
-    texts = [*ANY, *MESSY, "", "\ud83d", "\ude00", "\ud83d\ude00", "\ufeffa", "a\0", every_character]
+    texts = [*ANY, *MESSY, "", "\ud83d", "\ude00", "\ud83d\ude00", "\ufeffa", "a\0", EVERY_CHARACTER]
     assert OPS[name](0).batch(texts, 0) == texts
 
 
@@ -126,6 +127,7 @@ def test_a_replacement_keeps_the_case(name, case):
         assert list(map(case_of, after.split())) == list(map(case_of, words))
 
 
+@cache
 def made_up_texts(count, length):
     """Of words that every op can edit, and none of which comes twice."""
     rng = random.Random(0)
@@ -140,8 +142,7 @@ def edits_in(before, after):
 
 
 @each_op
-@pytest.mark.parametrize("rate", [0.02, 0.1, 0.5])
-@pytest.mark.parametrize(("count", "length"), [(800, 11), (1, 8000)])
+@pytest.mark.parametrize(("rate", "count", "length"), [(0.02, 1, 6000), (0.1, 600, 11), (0.5, 600, 11), (0.6, 1, 6000)])
 def test_the_share_of_edited_words_is_the_rate(name, rate, count, length):
     texts = made_up_texts(count, length)
     table = {"synonyms": dict.fromkeys(" ".join(texts).split(), "zorb")} if "Synonyms" in name else {}

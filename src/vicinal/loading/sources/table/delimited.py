@@ -95,7 +95,7 @@ def _sheet(path: Path, lines: list[str], header: _Header, layout: Layout) -> She
         skipinitialspace=header.padded,
         strict=True,
     )
-    rows, numbers, width, line = [], [], len(header.names), header.line + 1
+    rows, numbers, width, line = list[list[str]](), [], len(header.names), header.line + 1
     # Files that were joined end to end bring their headers along.
     repeats = [header.names, ["\ufeff" + header.names[0], *header.names[1:]]] if width > 1 else []
     try:
