@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 # Names load on first use, so that `import vicinal` costs nothing.
-_SUBPACKAGES = ("audio", "diversity", "image", "risk", "search", "text")
+_SUBPACKAGES = ("audio", "diversity", "image", "ray", "risk", "search", "text")
 _HOMES = {
     "Arrays": "loading.sources.arrays",
     "AudioFolder": "loading.sources.audio_folder",
@@ -32,7 +32,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from vicinal import audio, diversity, image, risk, search, text
+    from vicinal import audio, diversity, image, ray, risk, search, text
     from vicinal.core.compose import Compose, OneOf, PerSample, RandomApply, Shared
     from vicinal.core.custom import Lambda
     from vicinal.core.errors import DecodeError, SampleError
@@ -92,6 +92,7 @@ __all__ = [
     "diversity",
     "image",
     "load",
+    "ray",
     "risk",
     "search",
     "text",

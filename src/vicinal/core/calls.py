@@ -36,13 +36,14 @@ class Calls:
             return self._stack(array[None], tensors, seed, keywords, True)
         return self._run(Listed.of([sample]), np.arange(1), seed, keywords, True)
 
-    def many(self, samples: Any, seed: int | None, keywords: dict[str, Any]) -> Any:
+    def many(self, samples: Any, seed: int | None, keywords: dict[str, Any], keys: Keys | None = None) -> Any:
+        """Without `keys`, the samples are numbered from 0."""
         if len(samples) == 0:
             named = {name: rows for name, rows in keywords.items() if name in NAMES}
             return Augmented({"inputs": samples[:0], **named}) if named else samples[:0]
-        if isinstance(samples, np.ndarray) or is_tensor(samples):
+        if keys is None and (isinstance(samples, np.ndarray) or is_tensor(samples)):
             return self._stack(to_array(samples), is_tensor(samples), seed, keywords, False)
-        return self._run(Listed.of(samples), np.arange(len(samples)), seed, keywords, False)
+        return self._run(Listed.of(samples), np.arange(len(samples)), seed, keywords, False, keys=keys)
 
     def _stack(self, stack: Array, tensors: bool, seed: int | None, keywords: dict[str, Any], single: bool) -> Any:
         form, rate = None, keywords.get("sample_rate")
@@ -57,7 +58,14 @@ class Calls:
         return self._run(Stacked(stack, rows, tensors), rows, seed, keywords, single, form)
 
     def _run(
-        self, samples: Samples, rows: Ints, seed: int | None, keywords: dict[str, Any], single: bool, form: Any = None
+        self,
+        samples: Samples,
+        rows: Ints,
+        seed: int | None,
+        keywords: dict[str, Any],
+        single: bool,
+        form: Any = None,
+        keys: Keys | None = None,
     ) -> Any:
         op, sink = self._op, Fresh()
         # An op that draws nothing leaves the user's generator as it was.
@@ -67,7 +75,7 @@ class Calls:
             from vicinal.core.mixing import soften_labels
 
             soften_labels(op, samples)
-        plan = extend(begin(unpadded(samples) if names else samples), self._stages, Keys.of_call(seed, rows))
+        plan = extend(begin(unpadded(samples) if names else samples), self._stages, keys or Keys.of_call(seed, rows))
         plan.write(sink)
         if form and plan.samples is samples and (replay := plan.replay()):
             self._replays = {form: replay, **self._replays} if len(self._replays) < _MOST_REPLAYS else {form: replay}

@@ -113,6 +113,12 @@ class Listed(Samples):
             raise RowError(str(cause), len(arrays)) from cause
         return cls(arrays, any(tensors))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self], picks: Ints) -> Self:
+        """Rows `picks` of all the parts' rows, end to end."""
+        items = [item for part in parts for item in part.items]
+        return cls([items[pick] for pick in picks.tolist()], parts[0].tensors)
+
     def __len__(self) -> int:
         return len(self.items)
 

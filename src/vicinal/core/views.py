@@ -30,18 +30,18 @@ class ViewsPlan(Plan):
     def add(self, op: Any, keys: Keys) -> None:
         shared = copy.copy(self.samples)
         shared.targets = {name: rows for name, rows in self.samples.targets.items() if name != "labels"}
-        self._plans = []
+        self.plans = []
         for number, view in enumerate(op.each):
             keys.note(op, view=number)
-            self._plans.append(extend(begin(shared), enumerate(view.stages), keys.at(number)))
+            self.plans.append(extend(begin(shared), enumerate(view.stages), keys.at(number)))
 
     def extended(self, stage: Op, keys: Keys) -> Plan:
         _check_fits_in_a_view(stage, RowError)
-        self._plans = [plan.extended(stage, keys.at(number)) for number, plan in enumerate(self._plans)]
+        self.plans = [plan.extended(stage, keys.at(number)) for number, plan in enumerate(self.plans)]
         return self
 
     def write(self, sink: Sink) -> None:
-        for number, plan in enumerate(self._plans):
+        for number, plan in enumerate(self.plans):
             plan.write(sink.part(number))
         if "labels" in self.samples.targets:
             sink.keep("labels", self.samples.targets["labels"])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +22,16 @@ class Exact(Loose):
     """Entries that go on to the next plan unrounded, so that no result depends on where plans end."""
 
     outlines: tuple[Floats, Ints, Floats] | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self], picks: Ints) -> Self:
+        whole = super().joined(parts, picks)
+        if parts[0].outlines is not None:
+            starts = _starts([len(boxes) for part in parts for boxes in part.items])
+            boxes = np.concatenate([np.arange(starts[pick], starts[pick + 1]) for pick in picks.tolist()])
+            kinds = zip(*(part.outlines or () for part in parts), strict=True)
+            whole.outlines = tuple(np.concatenate(arrays)[boxes] for arrays in kinds)  # type: ignore[assignment]
+        return whole
 
     def copy_of(self, row: int) -> Array:
         return np.array(self.items[row], np.float32)

@@ -290,6 +290,9 @@ class Loader:
         mixing = self.pipeline if self.pipeline.mixes else None
         return Work(self.source, reader, stages, order, epoch, order.items(epoch), self._whole_groups, mixing)
 
+    def _new_layers(self, order: Order, epoch: int) -> Layers:
+        return Layers(self.source, self.pipeline.stages, order, epoch, self._settings, self._team.has_company)
+
     def _epoch(self, place: Place, stats: Stats) -> Epoch:
         number, share, order = place.epoch, self._share(place.position), self.order
         if len(self.source) != order.samples:
@@ -297,9 +300,7 @@ class Loader:
                 f"Loader: the source had {order.samples} samples, and now has {len(self.source)}. Make a new loader."
             )
         # Not before now, when the model has taken its share of the memory.
-        layers = self._layers = self._layers or Layers(
-            self.source, self.pipeline.stages, order, number, self._settings, self._team.has_company
-        )
+        layers = self._layers = self._layers or self._new_layers(order, number)
         work = self._work(layers.reader, layers.done, number)
         return Epoch(work, share, self.threads, self._skips, self._stacks, self._buffers, self._pace, stats)
 

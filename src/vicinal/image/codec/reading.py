@@ -25,7 +25,11 @@ def open_image(data: bytes) -> ImageFile:
 def read(path: str | PathLike[str]) -> Bytes:
     """A file's upright picture, as RGB of shape (height, width, 3): just what a loader starts from."""
     try:
-        pixels = open_image(Path(path).read_bytes()).decode_upright()
+        return decoded(Path(path).read_bytes())
     except (OSError, ValueError) as cause:
         raise DecodeError(f"Cannot read {path}: {cause_in_words(cause)}. Replace the file.") from cause
+
+
+def decoded(data: bytes) -> Bytes:
+    pixels = open_image(data).decode_upright()
     return np.require(pixels, requirements=["C", "W"]) if pixels.ndim == 3 else np.stack([pixels] * 3, axis=2)

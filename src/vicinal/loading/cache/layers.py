@@ -61,11 +61,19 @@ class Settings(NamedTuple):
 class Layers:
     """A source behind its caches. `reader` gives samples that have been through the first `done` stages.
 
-    With `has_company`, the caches of files are shared with the machine's other ranks.
+    With `has_company`, the caches of files are shared with the machine's other ranks. If the samples are divided
+    between several `machines` for good, the caches are planned for one's part.
     """
 
     def __init__(
-        self, source: Source, stages: Sequence[Op], order: Order, epoch: int, settings: Settings, has_company: bool
+        self,
+        source: Source,
+        stages: Sequence[Op],
+        order: Order,
+        epoch: int,
+        settings: Settings,
+        has_company: bool,
+        machines: int = 1,
     ) -> None:
         self.reader: Reader = source
         self.done = 0
@@ -80,9 +88,9 @@ class Layers:
         is_ours = isinstance(source, ImageFolder | AudioFolder) and type(source).__module__.startswith("vicinal.")
         name = name_for(source, settings) if has_company and is_ours else None
         self._budget = budget = Budget(settings.cache_bytes, name)
-        kept = None if order.refurbish is None else _refurbished(source, order, epoch, budget)
+        kept = None if order.refurbish is None else _refurbished(source, order, epoch, budget, machines)
         if files is not None:
-            estimate = _estimate(files)
+            estimate = _estimate(files, len(files) / machines)
             # A kept box would lose its outline, and so differ from one that is not kept.
             if kept is None and settings.mode == "auto" and not {"boxes", "keypoints"} & set(source.target_names):
                 kept = _fixed_output(files, stages, estimate, budget)
@@ -133,14 +141,15 @@ class Layers:
 
 
 class _Estimate(NamedTuple):
-    """Bytes for the whole source."""
+    """Bytes for so many samples."""
 
+    samples: float
     indexed: int
     decoded: int
     probes: Ints  # the readable samples that it comes from
 
 
-def _estimate(files: ImageFolder) -> _Estimate:
+def _estimate(files: ImageFolder, samples: float) -> _Estimate:
     sizes = {}
     for index in np.unique(np.linspace(0, len(files) - 1, _PROBES).astype(np.int64)).tolist():
         with suppress(OSError, ValueError):
@@ -148,8 +157,8 @@ def _estimate(files: ImageFolder) -> _Estimate:
             file = files.open(data)
             mask = 0 if files.mask_files is None else file.height * file.width * files.mask_files.dtype.itemsize
             sizes[index] = (jpeg_index.SHARE * len(data) * (file.index_bytes > 0), file.nbytes + mask)
-    index_bytes, decoded = np.mean(list(sizes.values()) or [(0, 0)], axis=0) * len(files)
-    return _Estimate(int(index_bytes), int(decoded), np.array(list(sizes), np.int64))
+    index_bytes, decoded = np.mean(list(sizes.values()) or [(0, 0)], axis=0) * samples
+    return _Estimate(samples, int(index_bytes), int(decoded), np.array(list(sizes), np.int64))
 
 
 def _fixed_output(files: ImageFolder, stages: Sequence[Op], estimate: _Estimate, budget: Budget) -> Kept | None:
@@ -159,7 +168,7 @@ def _fixed_output(files: ImageFolder, stages: Sequence[Op], estimate: _Estimate,
     for probe in estimate.probes[:, None] if fixed else ():
         with suppress(RowError, UnreadableError):  # the epoch reports it, when it gets there
             sizes.append(kept_bytes(Job().plan(files, enumerate(fixed), Keys.start(0, 0, probe)).result()))
-    if not sizes or np.mean(sizes) * len(files) > max(estimate.decoded, budget.at_first):
+    if not sizes or np.mean(sizes) * estimate.samples > max(estimate.decoded, budget.at_first):
         return None
     return _kept("fixed ops", files, fixed, budget)
 
@@ -170,7 +179,7 @@ def _kept(name: str, source: Source, stages: Sequence[Op], budget: Budget, seed:
     return Kept(name, source, stages, len(source), budget, (stages, seed) if is_flat else None)
 
 
-def _refurbished(source: Source, order: Order, epoch: int, budget: Budget) -> Kept:
+def _refurbished(source: Source, order: Order, epoch: int, budget: Budget, machines: int) -> Kept:
     """Computes a few of the epoch's samples, which stay kept, to learn how much room all of them need."""
     assert order.refurbish is not None
     kept = _kept("refurbish", source, [order.refurbish], budget, order.seed)
@@ -181,7 +190,7 @@ def _refurbished(source: Source, order: Order, epoch: int, budget: Budget) -> Ke
             sizes.append(kept_bytes(output))
         if len(sizes) == _PROBES and len(set(sizes)) == 1:
             break
-    needed = int(np.mean(sizes or 0) * len(source))
+    needed = int(np.mean(sizes or 0) * len(source) / machines)
     if not kept.store.set_aside(needed):
         problem = f"Refurbish needs about {needed / 1e6:,.1f} MB to keep its outputs"
         problem += f", but the cache's budget is {budget.at_first / 1e6:,.1f} MB"

@@ -26,7 +26,9 @@ class Reading:
     """`names` stands in for the source's `classes`, if it has none."""
 
     def __init__(self, source: Any, seed: int, on_error: str, names: Sequence[str] = ()) -> None:
-        self._loader = partial(Loader, shuffle=True, seed=seed, cache="none", stack=False, on_error=on_error, rank=0, world_size=1)
+        self._loader = partial(
+            Loader, shuffle=True, seed=seed, cache="none", stack=False, on_error=on_error, rank=0, world_size=1
+        )
         self._seed, self._glances = seed, self._loader(source, batch_size=1)
         self._source = self._glances.source
         own = getattr(source, "classes", getattr(getattr(source, "dataset", None), "classes", None))
