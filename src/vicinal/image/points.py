@@ -30,7 +30,7 @@ class Exact(Loose):
             starts = _starts([len(boxes) for part in parts for boxes in part.items])
             boxes = np.concatenate([np.arange(starts[pick], starts[pick + 1]) for pick in picks.tolist()])
             kinds = zip(*(part.outlines or () for part in parts), strict=True)
-            whole.outlines = tuple(np.concatenate(arrays)[boxes] for arrays in kinds)  # type: ignore[assignment]
+            whole.outlines = tuple(np.concatenate(arrays)[boxes] for arrays in kinds)
         return whole
 
     def copy_of(self, row: int) -> Array:

@@ -111,8 +111,8 @@ class LogMel(AudioOp):
 class SpecAugment(Effect):
     """Hide up to `freq_mask` neighbouring bands and up to `time_mask` frames (Park et al. 2019).
 
-    Time masks lie within the signal, and each hides at most `max_time_share` of it. `fill` is a number, or "mean"
-    for the mean of the signal's frames.
+    Time masks lie within the signal, and together hide at most `max_time_share` of it. `fill` is a number, or
+    "mean" for the mean of the signal's frames.
     """
 
     freq_mask: int = 8
@@ -144,7 +144,8 @@ class SpecAugment(Effect):
 
     def lower(self, keys: Keys, clips: Clips) -> None:
         bands, start, stop = clips.bands, clips.start, clips.stop
-        most_frames = np.minimum(self.time_mask, (stop - start) * self.max_time_share).astype(np.int64)
+        share = self.max_time_share / max(self.time_masks, 1)
+        most_frames = np.minimum(self.time_mask, (stop - start) * share).astype(np.int64)
         across = _masks(keys, "bands", self.freq_masks, 0, bands, np.minimum(self.freq_mask, bands))
         along = _masks(keys, "frames", self.time_masks, start, stop, most_frames)
         if keys.trace is not None:

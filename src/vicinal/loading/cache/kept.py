@@ -101,8 +101,6 @@ class Kept:
 class _StoreSink(Sink):
     """Writes into the store, and into memory of its own where that is full."""
 
-    addresses: Ints
-
     def __init__(self, kept: Kept, indices: Ints, writable: Bools) -> None:
         self._kept, self._indices, self._writable = kept, indices, writable
         self.objects: dict[str, Samples | Fresh] = {}
@@ -153,4 +151,4 @@ class _StoreSink(Sink):
             needed = aligned(sizes[~self.stored])
             self._overflow: Bytes = np.empty(needed.sum() + SLACK, np.uint8)
             self.addresses[~self.stored] = self._overflow.ctypes.data + needed.cumsum() - needed
-        return self.addresses
+        return np.asarray(self.addresses)
