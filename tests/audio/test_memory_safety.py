@@ -58,8 +58,3 @@ def test_a_step_keeps_its_tables_alive(monkeypatch, op, module, name):
     op.batch([hiss(999)])
     assert alive
     assert all(alive)
-
-
-def test_time_masks_together_leave_half_of_a_short_word():
-    masked = audio.SpecAugment(0, 20, 0, 3, fill=0).batch(np.ones((300, 8, 12), np.float32), seed=0)
-    assert (masked[:, 0] == 0).sum(axis=1).max() == 6

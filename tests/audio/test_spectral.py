@@ -106,3 +106,8 @@ def test_waveforms_and_spectrograms_are_not_taken_for_each_other():
     for between in ([], [vc.Lambda(lambda levels, rng: levels)]):
         with pytest.raises(ValueError, match="Put it before LogMel"):
             vc.Compose([audio.LogMel(), *between, audio.Gain()])(hiss(999), sample_rate=RATE)
+
+
+def test_time_masks_together_leave_half_of_a_short_word():
+    masked = audio.SpecAugment(0, 20, 0, 3, fill=0).batch(np.ones((300, 8, 12), np.float32), seed=0)
+    assert (masked[:, 0] == 0).sum(axis=1).max() == 6
