@@ -22,7 +22,8 @@ def in_step(loaders):
     return [batch for step in zip(*loaders, strict=True) for batch in step]
 
 
-@pytest.mark.parametrize(("count", "batch_size"), itertools.product([2, 3, 5], [1, 2, 4]))
+@pytest.mark.parametrize("count", [2, 3, 5])
+@pytest.mark.parametrize("batch_size", [1, 2, 4])
 def test_the_ranks_together_give_the_epoch_of_one_process_or_refuse(count, batch_size):
     for samples in range(1, 2 * count * batch_size + 4):
         steps = -(-samples // (count * batch_size))
@@ -51,6 +52,13 @@ def test_without_shuffling_each_sample_comes_once_over_all_ranks(samples, batch_
     batches = [list(loader) for loader in loaders]
     assert [len(mine) for mine in batches] == [len(loader) for loader in loaders]
     assert sorted(rows(itertools.chain(*batches))) == rows(make(numbers(samples), shuffle=False))
+
+
+def test_without_shuffling_a_rank_that_runs_out_first_saves_the_same_state():
+    loaders = ranks(3, numbers(7), None, shuffle=False, batch_size=1)
+    for loader in loaders:
+        list(itertools.islice(loader, 2))
+    assert [loader.state_dict()["position"] for loader in loaders] == [6] * 3
 
 
 @pytest.mark.parametrize("group_size", [3, 16])

@@ -66,6 +66,17 @@ def test_set_epoch_keeps_the_place_only_in_the_saved_epoch():
     assert (rows(same), rows(other)) == (expected[1][16:], expected[2])
 
 
+@pytest.mark.parametrize(("chosen", "done"), [(1, 16), (2, 0)])
+def test_set_epoch_also_holds_for_an_iterator_that_has_not_begun(chosen, done):
+    """In this order Lightning calls them."""
+    expected, loader = epochs(make(numbers(30)), 4), resumed(after(2))
+    batches = iter(loader)
+    loader.sampler.set_epoch(chosen)
+    first = next(batches)
+    assert [loader.state_dict()[name] for name in ("epoch", "position")] == [chosen, done + 8]
+    assert (rows([first, *batches]), rows(loader)) == (expected[chosen][done:], expected[chosen + 1])
+
+
 def test_a_resumed_loader_can_be_saved_again():
     loader = resumed(after(1))
     assert rows([loader.peek()]) == rows([next(iter(loader))])

@@ -1,5 +1,6 @@
 """What a loader needs of torch: batches as tensors, and the ranks of a job."""
 
+import os
 import sys
 from typing import Any, NamedTuple
 
@@ -9,7 +10,10 @@ import numpy as np
 class ProcessGroup(NamedTuple):
     rank: int
     size: int
-    store: Any  # its key-value store
+    store: Any  # its key-value store, or None in a fork, where the connection is the parent's
+
+
+_inherited: list[Any] = []
 
 
 def process_group() -> ProcessGroup | None:
@@ -18,7 +22,16 @@ def process_group() -> ProcessGroup | None:
     if distributed is None or not (distributed.is_available() and distributed.is_initialized()):
         return None
     store = distributed.distributed_c10d._get_default_store()
-    return ProcessGroup(distributed.get_rank(), distributed.get_world_size(), store)
+    return ProcessGroup(distributed.get_rank(), distributed.get_world_size(), None if store in _inherited else store)
+
+
+def _note_fork() -> None:
+    if group := process_group():
+        _inherited.append(group.store)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
 
 
 def is_subset(dataset: object) -> bool:

@@ -1,121 +1,153 @@
-"""Ranks make sure that they mean the same epoch, through their process group's key-value store.
+"""Ranks make sure that they mean the same epoch. No collective is used and every wait ends, so nothing can hang.
 
-No collective is used, so nothing can hang. A rank makes a claim, and waits a while for the others to make it too. Two
-ranks disagree if neither has ever made the other's latest claim. A rank that is only late checks when it comes.
+A rank makes a claim, and waits a while for the others to make it too. Time alone proves nothing: a rank that has waited
+in vain goes on, and looks again before batches 2, 4, 8 and so on. Only two things are errors:
+
+- Two ranks wait at once, and neither has ever made the other's claim.
+- A rank has left an epoch early and gone on to another without the rest, while one of them gets further in the first.
 """
 
 import json
-import os
-import socket
-import time
 import warnings
-from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
-from vicinal.adapters.torch import ProcessGroup
 from vicinal.core.keys import stream
+from vicinal.loading.board import MOMENT, Board
 
-PATIENCE = 30.0  # seconds for which a rank waits for the others at the start of an epoch
+PATIENCE = 10.0  # seconds for which a rank waits for the others at the start of an epoch
 SEED_PATIENCE = 300.0  # and for rank 0's seed, without which it can't go on
-_GRACE = 2.0  # for which another rank's claim may be left over from before
 _ALONE = "A shuffled loader that only one rank uses, or that has its own part of the data, needs rank=0, world_size=1."
-
-_PREFIX = f"vicinal/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}"  # torchrun's store outlives its workers
-_made: Counter[int] = Counter()  # how often this process has made each claim
-
-
-def ranks_on_this_machine(group: ProcessGroup) -> int:
-    """Those that have asked so far."""
-    return _join(group, f"{_PREFIX}/machine/{socket.gethostname()}")
+# Each batch's counter holds the ranks that have reached it, and above those the ranks that have gone on without it.
+_REACHED, _PASSED = 1, 1 << 32
 
 
-def _join(group: ProcessGroup, key: str) -> int:
-    """How many different ranks have, this one included."""
-    is_first_time = group.store.add(f"{key}/by/{group.rank}", 1) == 1
-    return int(group.store.add(f"{key}/ranks", int(is_first_time)))
-
-
-class Claim:
-    def __init__(self, group: ProcessGroup, terms: Mapping[str, Any]) -> None:
-        self._group, self._store, self._terms = group, group.store, dict(terms)
+class _Claim:
+    def __init__(self, board: Board, terms: Mapping[str, int]) -> None:
+        self._board, self._terms = board, dict(terms)
         self._kind = stream(json.dumps(self._terms))
-        self._key = f"{_PREFIX}/{self._kind}/{_made[self._kind]}"
-        self._counts = True
-        _made[self._kind] += 1
-        ranks_on_this_machine(group)  # so that the count is whole once a claim is confirmed
-        _join(group, self._key)
-        self._store.set(f"{_PREFIX}/latest/{group.rank}", json.dumps([self._key, self._terms]))
+        self._number = board.made[self._kind]
+        self._key = f"{self._kind}/{self._number}"
+        board.made[self._kind] += 1
+        board.local_ranks()  # so that the count is whole once the ranks have met
+        board.join(self._key)
 
-    def forget(self) -> None:
-        """The next claim with these terms is this one again."""
-        _made[self._kind] -= self._counts
-        self._counts = False
+    def _wait(self, is_done: Callable[[], Any], seconds: float) -> bool:
+        board = self._board
+        if is_done():
+            return True
+        board.write(f"waiting/{board.rank}", json.dumps([self._key, self._terms]))
+        try:
+            return board.wait(lambda: is_done() or self._compare(), seconds)
+        finally:
+            board.write(f"waiting/{board.rank}", "null")
 
+    def _compare(self) -> bool:
+        """With rank 0 and the neighbours: wherever two claims differ, some pair of neighbours does. Raises if so."""
+        board = self._board
+        board.look_for_failure()
+        for other in sorted({0, (board.rank - 1) % board.size, (board.rank + 1) % board.size} - {board.rank}):
+            key, terms = json.loads(board.read(f"waiting/{other}") or "null") or ("", {})
+            differing = [name for name, value in self._terms.items() if terms.get(name, value) != value]
+            if differing and not (board.has_joined(self._key, other) or board.has_joined(key, board.rank)):
+                sides = {board.rank: self._terms[differing[0]], other: terms[differing[0]]}
+                board.fail(_in_words(differing[0], sides))
+        return False
+
+
+class SeedClaim(_Claim):
     def first_ranks_seed(self, own: int, needs_it: bool) -> int:
-        key = f"{self._key}/seed"
-        if self._group.rank == 0:
-            self._store.set(key, str(own))
-        if self._group.rank == 0 or not needs_it:
+        board, key = self._board, f"{self._key}/seed"
+        if board.rank == 0:
+            board.write(key, str(own))
+        if board.rank == 0 or not needs_it:
             return own
-        if not self._wait(lambda: self._store.check([key]), SEED_PATIENCE):
-            self._fail(f"rank 0 has not used this loader within {SEED_PATIENCE:g} s, so it has no seed. Pass seed=.")
-        return int(self._store.get(key))
+        self._wait(lambda: board.read(key), SEED_PATIENCE)
+        if not (seed := board.read(key)):
+            problem = "has ended" if board.is_lost else f"has not used this loader within {SEED_PATIENCE:g} s"
+            board.fail(f"rank {board.rank} needs the seed of rank 0, which {problem}. Pass seed=. {_ALONE}")
+        return int(seed)
 
-    def confirm(self, after_glance: "Claim | None") -> None:
-        """`after_glance` is the loader's last claim, if it took no more than one batch of that epoch."""
-        if self._wait(lambda: self._store.add(f"{self._key}/ranks", 0) >= self._group.size, PATIENCE):
+
+class EpochClaim(_Claim):
+    """`terms` has the `epoch` and its `steps`."""
+
+    def __init__(self, board: Board, terms: Mapping[str, int]) -> None:
+        super().__init__(board, terms)
+        self._steps, self._taken = terms["steps"], 0
+        self._has_met = self._is_left = False
+        self._marks: list[tuple[int, int]] = []  # each a batch's number, and what was added to its counter
+        self._recall_passes()
+        for claim in [claim for claim in board.left_early if claim._key == self._key]:
+            board.left_early.remove(claim)
+        self._meet(PATIENCE)
+
+    def take_batch(self) -> None:
+        """Before each is handed out."""
+        board, number = self._board, self._taken + 1
+        if self._is_left or board.has_failed:
             return
-        if after_glance is not None and after_glance._store.add(f"{after_glance._key}/left", 0) < self._group.size:
-            self._fail(
-                f"the ranks disagree on the epoch: rank {self._group.rank} starts epoch {self._terms['epoch']}, and "
-                "others have not left the one before. To look at a batch without starting an epoch, call peek()."
-            )
-        problem = f"Loader: rank {self._group.rank} goes on with its part of epoch {self._terms['epoch']}"
-        warnings.warn(f"{problem}, which others have not started after {PATIENCE:g} s. {_ALONE}", stacklevel=1)
+        if number == self._checked_from(number):
+            self._mark(number, _REACHED)
+            self._meet(MOMENT)
+            if self._has_met:
+                board.left_early.clear()
+        self._taken = number
+        if number == self._steps and not (self._has_met or board.is_lost):
+            problem = f"rank {board.rank} has finished its part of epoch {self._terms['epoch']}"
+            warnings.warn(f"Loader: {problem}, and other ranks have not started theirs. {_ALONE}", stacklevel=3)
 
     def leave(self) -> None:
-        """After no more than one batch."""
-        if self._counts:
-            self.forget()
-            with suppress(RuntimeError):  # the job may be ending
-                self._store.add(f"{self._key}/left", 1)
+        if self._is_left:
+            return
+        self._is_left = True
+        self._recall_passes()
+        if self._taken < self._steps:
+            self._recall_marks()
+            self._board.left_early.append(self)
+            # This rank may only have had a look, so its next claim with these terms is this one again.
+            self._board.made[self._kind] -= self._board.made[self._kind] == self._number + 1
 
-    def _wait(self, is_done: Callable[[], bool], patience: float) -> bool:
-        began = agreed = time.monotonic()
-        while not is_done():
-            now, difference = time.monotonic(), self._difference()
-            agreed = agreed if difference else now
-            if now - agreed > _GRACE:
-                self._store.set(f"{self._key}/difference", difference)
-                self._fail(difference)
-            if now - began > patience and not difference:
-                return False
-            time.sleep(min(max((now - began) / 4, 0.0005), 0.05))
-        return True
+    def _checked_from(self, number: int) -> int:
+        """The first batch from this one on before which the ranks look again."""
+        return max(min(1 << (number - 1).bit_length(), self._steps), 2)
 
-    def _difference(self) -> str:
-        """With rank 0 or a neighbour, or one that a rank with the same claim has found."""
-        rank, size, store = self._group.rank, self._group.size, self._store
-        for other in sorted({0, (rank - 1) % size, (rank + 1) % size} - {rank}):
-            latest = f"{_PREFIX}/latest/{other}"
-            if store.check([latest]) and not store.check([f"{self._key}/by/{other}"]):
-                key, terms = json.loads(store.get(latest))
-                differing = [name for name in self._terms if terms.get(name, self._terms[name]) != self._terms[name]]
-                if differing and not store.check([f"{key}/by/{rank}"]):
-                    return self._in_words(differing[0], other, terms)
-        return store.get(f"{self._key}/difference").decode() if store.check([f"{self._key}/difference"]) else ""
+    def _meet(self, seconds: float) -> None:
+        board = self._board
+        board.look_for_failure()
+        if self._has_met:
+            return
+        self._has_met = self._wait(lambda: board.add(self._key) >= board.size, seconds)
+        if self._has_met:
+            self._recall_passes()
+            return
+        for claim in list(board.left_early):
+            if not claim._marks:
+                claim._mark(claim._checked_from(claim._taken + 1), _PASSED)
 
-    def _in_words(self, name: str, other: int, terms: Mapping[str, Any]) -> str:
-        sides = f"rank {self._group.rank} has {name}={self._terms[name]}, and rank {other} has {name}={terms[name]}"
-        if name in ("samples", "data"):
-            return f"the ranks disagree on the data: {sides}. Give each the whole source. {_ALONE}"
-        if name in ("epoch", "position"):
-            return f"the ranks disagree on the epoch: {sides}. Load the same state, and start each epoch, on all."
-        way_out = "Give all the same seed, or none" if name == "seed" else "Give all the same arguments"
-        return f"the ranks disagree on the {name}: {sides}. {way_out}."
+    def _mark(self, number: int, amount: int) -> None:
+        self._marks.append((number, amount))
+        if all(divmod(self._board.add(f"{self._key}/{number}", amount), _PASSED)):
+            self._board.fail(
+                f"the ranks disagree on the epoch: some go on with epoch {self._terms['epoch']}, which others have "
+                "left early for another. To look at a batch without starting an epoch, call peek()."
+            )
 
-    def _fail(self, problem: str) -> None:
-        self.forget()
-        raise RuntimeError(f"Loader: {problem}")
+    def _recall_marks(self) -> None:
+        while self._marks:
+            number, amount = self._marks.pop()
+            self._board.add(f"{self._key}/{number}", -amount)
+
+    def _recall_passes(self) -> None:
+        for claim in list(self._board.left_early):
+            claim._recall_marks()
+
+
+def _in_words(name: str, sides: Mapping[int, int]) -> str:
+    values = ", and ".join(f"rank {rank} has {name}={value}" for rank, value in sorted(sides.items()))
+    if name in ("samples", "data"):
+        return f"the ranks disagree on the data: {values}. Give each the whole source. {_ALONE}"
+    if name in ("epoch", "position"):
+        return f"the ranks disagree on the epoch: {values}. Load the same state, and start each epoch, on all."
+    way_out = "Give all the same seed, or none" if name == "seed" else "Give all the same arguments"
+    return f"the ranks disagree on the {name}: {values}. {way_out}."

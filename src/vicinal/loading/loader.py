@@ -99,6 +99,7 @@ class Loader:
         self._buffers, self._pace, self._stats = Buffers(_MOST_IDLE), Pace(self.batch_size), Stats()
         self._next = self._reached = Place(0, 0)  # where the next iter starts, and how far the user has come
         self._latest = object()  # stands for the only iterator that may move `_reached`
+        self._unbegun: object = None  # and for the last that was made, until it is asked for a batch
 
     def _checked_order(self, shuffle: bool, seed: int | None, group_size: int, weights: Any, size: int | None) -> Order:
         if len(self.source) == 0:
@@ -169,27 +170,39 @@ class Loader:
     def __iter__(self) -> Generator[Batch, None, None]:
         """Start the next epoch, even if the last was left early."""
         place = self._start()
-        epoch = self._epoch(place, self._stats)
-        self._next, self._reached, self._latest = Place(place.epoch + 1, 0), place, object()
-        return self._hand_out(epoch, self._layers, self._latest)
+        # Ranks meet first. Then all of a machine's are known, and none joins a cache that another is about to drop.
+        epoch = None if self._team.ranks().group else self._epoch(place, self._stats)
+        self._unbegun = token = self._enter(place)
+        return self._hand_out(place, epoch, token)
 
-    def _hand_out(self, epoch: Epoch, layers: Any, token: object) -> Generator[Batch, None, None]:
-        share, number, steps = epoch.share, epoch.work.epoch, 0
-        terms = {"seed": epoch.work.order.seed, "epoch": number, "position": share.start}
-        self._team.start_epoch(lambda: self._identity | terms | {"batch_size": self.batch_size, "steps": len(share)})
-        epoch.threads = self.threads  # only now may all the machine's ranks be known
+    def _enter(self, place: Place) -> object:
+        self._next, self._reached, self._latest = Place(place.epoch + 1, 0), place, object()
+        return self._latest
+
+    def _hand_out(self, place: Place, epoch: Epoch | None, token: object) -> Generator[Batch, None, None]:
+        if token is self._unbegun:
+            self._unbegun = None
+            if token is not self._latest:  # Lightning calls set_epoch after iter
+                place, epoch = self._start(), None
+                token = self._enter(place)
+        share, steps = self._share(place.position), 0
+        sizes = {"batch_size": self.batch_size, "steps": len(share)}
+        claim = self._team.start_epoch(lambda: self._identity | {"seed": self.seed} | place._asdict() | sizes)
         try:
+            epoch = epoch or self._epoch(place, self._stats)
             with closing(epoch.batches()) as batches:
                 for batch, steps in batches:
+                    if claim:
+                        claim.take_batch()
                     if token is self._latest:
-                        self._reached = self._next if steps == len(share) else Place(number, share.after(steps))
+                        is_last = steps == share.all_steps
+                        self._reached = self._next if is_last else Place(place.epoch, share.after(steps))
                     yield self._convert(batch)
-                    self._team.go_on()
-            self._team.go_on()
         finally:
-            if token is self._latest:
-                self._team.leave_epoch()
-            layers.save()
+            if claim:
+                claim.leave()
+            if self._layers:
+                self._layers.save()
         if token is self._latest:
             self._reached = self._next
         if steps == 0 and share.start == 0 and share.ranks == 1:
@@ -208,9 +221,10 @@ class Loader:
         return Batch(labels=labels, **parts)
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the next epoch. If a loaded state stopped within it, the place is kept."""
+        """Choose the next epoch, also for an iterator that has given nothing yet. A loaded place within it is kept."""
         epoch = checks.whole_number(self, "epoch", epoch, 0, MAX_EPOCH)
-        self._move_to(self._next if epoch == self._next.epoch else Place(epoch, 0))
+        chosen = self._reached if self._unbegun else self._next
+        self._move_to(chosen if epoch == chosen.epoch else Place(epoch, 0))
 
     def _move_to(self, place: Place) -> None:
         self._next, self._reached, self._latest = place, place, object()

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from vicinal.adapters.torch import ProcessGroup, process_group
 from vicinal.core import checks
-from vicinal.loading import machine
-from vicinal.loading.agreement import Claim, ranks_on_this_machine
+from vicinal.loading import board, machine
+from vicinal.loading.agreement import EpochClaim, SeedClaim
 
 _MAX_RANKS = 1 << 20
 Terms = Callable[[], Mapping[str, int]]  # worked out only if there is somebody to agree with
@@ -26,12 +26,12 @@ class Team:
 
     def __init__(self, rank: int | None, world_size: int | None, shuffles: bool, has_seed: bool) -> None:
         self._given, self._shuffles, self.has_seed = _checked(rank, world_size), shuffles, has_seed
-        self._has_met = False
-        self._glance: Claim | None = None  # the last epoch's, unless the loader went beyond its first batch
+        self._met_at: board.Board | None = None
+        self._claim: EpochClaim | None = None
 
     def copy(self) -> "Team":
         team = copy.copy(self)
-        team._glance = None
+        team._claim = None
         return team
 
     def ranks(self) -> Ranks:
@@ -39,7 +39,7 @@ class Team:
         group = process_group() if self._shuffles else None
         if group is None or group.size == 1 or self._given not in (None, Ranks(group.rank, group.size)):
             return self._given or Ranks(0, 1)
-        return Ranks(group.rank, group.size, group)
+        return Ranks(group.rank, group.size, None if group.store is None else group)
 
     @property
     def has_company(self) -> bool:
@@ -48,11 +48,12 @@ class Team:
         return max(self.ranks().size, machine.local_ranks(), group.size if group else 1) > 1
 
     def common_seed(self, own: int, data: Terms) -> int:
-        if self._has_met or (ranks := self.ranks()).size == 1:
+        if (self._met_at and not self._met_at.has_failed) or (ranks := self.ranks()).size == 1:
             return own
         if ranks.group is not None:
-            own = Claim(ranks.group, data()).first_ranks_seed(own, needs_it=not self.has_seed)
-            self._has_met = self.has_seed = True
+            notes = board.current(ranks.group)
+            own = SeedClaim(notes, data()).first_ranks_seed(own, needs_it=not self.has_seed)
+            self._met_at, self.has_seed = notes, True
         elif self._shuffles and not self.has_seed:
             raise ValueError(
                 f"Loader: {ranks.size} ranks must shuffle alike, and there is no process group of just these through "
@@ -60,19 +61,14 @@ class Team:
             )
         return own
 
-    def start_epoch(self, terms: Terms) -> None:
-        if group := self.ranks().group:
-            self.leave_epoch()
-            before, claim = self._glance, Claim(group, terms())
-            claim.confirm(before)
-            self._glance = claim
-
-    def go_on(self) -> None:
-        self._glance = None
-
-    def leave_epoch(self) -> None:
-        if self._glance is not None:
-            self._glance.leave()
+    def start_epoch(self, terms: Terms) -> EpochClaim | None:
+        if self._claim is not None:  # its iterator may still be held
+            self._claim.leave()
+        group, self._claim = self.ranks().group, None
+        if group is not None:
+            values = terms()
+            self._claim = EpochClaim(board.current(group), values)
+        return self._claim
 
 
 def _checked(rank: int | None, world_size: int | None) -> Ranks | None:
@@ -89,4 +85,4 @@ def _checked(rank: int | None, world_size: int | None) -> Ranks | None:
 def local_ranks() -> int:
     """The job's processes on this machine."""
     group, stated = process_group(), machine.local_ranks()
-    return ranks_on_this_machine(group) if stated == 1 and group and group.size > 1 else stated
+    return board.local_ranks(group) if stated == 1 and group and group.size > 1 else stated

@@ -70,6 +70,12 @@ class Share:
     def stops(self) -> Ints:
         return self._cuts[self.rank + 1 :: self.ranks][: len(self)].copy()
 
+    @property
+    def all_steps(self) -> int:
+        """Without shuffling, the last may have no batch for this rank."""
+        full, others = self._steps
+        return full + len(others)
+
     def after(self, steps: int) -> int:
         """The position that all ranks together have reached."""
         return self._cuts.item(steps * self.ranks)

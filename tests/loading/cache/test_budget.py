@@ -68,7 +68,7 @@ def test_the_index_is_a_twentieth_of_the_files_at_most(source):
 @pytest.fixture
 def filled(source, monkeypatch):
     """Makes loaders with filled caches, on a machine with four times the data's size free before any of them."""
-    monkeypatch.setattr("vicinal.loading.cache.budget._budgets", weakref.WeakSet())  # without other tests' loaders
+    monkeypatch.setattr("vicinal.loading.cache.budget._ledgers", weakref.WeakValueDictionary())  # no other test's
     monkeypatch.delenv("LOCAL_WORLD_SIZE", raising=False)
 
     def fill(*others, **options):

@@ -24,13 +24,19 @@ from typing import Any
 _TRIES = 20  # the maker may be between binding and listening, or leaving
 
 
-def name_for(*parts: Any) -> str:
-    """The same in every process of this job, for equal parts."""
+_blocks: "weakref.WeakSet[Block]" = weakref.WeakSet()
+
+
+def name_for(*parts: Any) -> str | None:
+    """The same in every process of this job, for equal parts. None if there is no telling which are equal."""
     digest = hashlib.blake2b(digest_size=16)
     pickler = pickle.Pickler(SimpleNamespace(write=digest.update), protocol=5)
     pickler.fast = True  # or the bytes would tell which equal objects are the same
     job = [os.environ.get(name) for name in ("MASTER_ADDR", "MASTER_PORT", "SLURM_JOB_ID")]
-    pickler.dump((__file__, os.path.expanduser("~"), job, parts))
+    try:
+        pickler.dump((__file__, os.path.expanduser("~"), job, parts))
+    except Exception:  # whatever a user's object raises
+        return None
     return f"vicinal-{digest.hexdigest()}"
 
 
@@ -41,6 +47,7 @@ class Block:
         self._file = self._shared_file(size, name) if name and sys.platform == "linux" else None
         self.name = None if self._file is None else name
         self._lock = threading.Lock()
+        _blocks.add(self)
         # Address space only: a page is paid for when it is first written.
         self.memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY) if self._file is None else mmap.mmap(self._file, 0)
 
@@ -77,6 +84,16 @@ class Block:
             door.listen(socket.SOMAXCONN)
             weakref.finalize(self, os.close, door.detach()).atexit = False
         return file
+
+
+def _renew_locks() -> None:
+    """The thread that held one during a fork doesn't exist in the child."""
+    for block in _blocks:
+        block._lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_locks)
 
 
 def _joined(size: int, name: str) -> int:

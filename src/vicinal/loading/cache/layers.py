@@ -87,7 +87,7 @@ class Layers:
         # A file's stamp vouches for an entry in any process. Nothing does so for arrays, or for a user's code.
         is_ours = isinstance(source, ImageFolder | AudioFolder) and type(source).__module__.startswith("vicinal.")
         name = name_for(source, settings) if has_company and is_ours else None
-        self._budget = budget = Budget(settings.cache_bytes, name)
+        self._budget = budget = Budget(settings.cache_bytes, name, has_company)
         kept = None if order.refurbish is None else _refurbished(source, order, epoch, budget, machines)
         if files is not None:
             estimate = _estimate(files, len(files) / machines)
