@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from torchvision.transforms import v2
 
 from vicinal import Op, image
 
 BILINEAR, BICUBIC = v2.InterpolationMode.BILINEAR, v2.InterpolationMode.BICUBIC
+BOXES = np.array([[0.1, 0.2, 0.6, 0.7], [0.5, 0.4, 0.9, 0.95]], np.float32)  # corners, in shares of the side
 
 
 class Case(NamedTuple):
@@ -18,6 +20,7 @@ class Case(NamedTuple):
     pillow: Callable[[Any], Any] | None = None  # for a peer such as timm, which takes only PIL images
     takes_pil: bool = True  # whether torchvision's op does
     targets: str = ""  # "boxes" or "labels", if the op needs them; torchvision's then gets them as a second argument
+    grey: bool = False  # whether the op needs pictures with one channel
 
 
 def alike(

@@ -1,4 +1,4 @@
-"""The ops that move nothing."""
+"""The ops that move nothing. RandomInvert and its like have no row: they are Invert and its like with a chance."""
 
 import math
 from functools import partial
@@ -56,6 +56,7 @@ def cases(side: int) -> dict[str, Case]:
         **{(name := type(ours).__name__): Case(ours, vision, theirs[name], kornia) for ours, vision, kornia in plain},
         **_colours(alb),
         **_degradations(alb),
+        **alike("Identity", peers={"albumentations": alb.NoOp(p=1)}),
         "ToTensor": Case(image.ToTensor(), v2.Compose(to_float), alb.ToFloat()),
         "ToTensor, Normalize": Case(
             Compose([image.ToTensor(), image.Normalize(MEAN, STD)]),
@@ -76,6 +77,8 @@ def _colours(alb: Any) -> dict[str, Case]:
             peers={"albumentations": alb.ColorJitter(*jitter, p=1), "kornia": augmentation.ColorJitter(*jitter)},
         ),
         **alike("RandomPhotometricDistort"),
+        "RandomBrightnessContrast": Case(image.RandomBrightnessContrast(p=1), None, alb.RandomBrightnessContrast(p=1)),
+        **alike("RGB", peers={"albumentations": alb.ToRGB(p=1), "kornia": color.grayscale_to_rgb, "grey": True}),
         "Hue": Case(
             image.Hue(0.1),
             partial(functional.adjust_hue, hue_factor=0.1),

@@ -13,7 +13,7 @@ from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional
 
 from benchmarks import peers
-from benchmarks.cases import BICUBIC, BILINEAR, Case, alike
+from benchmarks.cases import BICUBIC, BILINEAR, BOXES, Case, alike
 from benchmarks.peers import DEGREES, SHEAR_DEGREES, SHIFT, SLOPE
 from benchmarks.workloads import PADDING
 from vicinal import image
@@ -33,6 +33,7 @@ def _crops(side: int) -> dict[str, Case]:
     alb, half = peers.import_albumentations(), side // 2
     padded_crop = peers.chain(alb.Pad(PADDING), alb.RandomCrop(side, side))
     reflected = alb.Pad(side // 8, border_mode=cv2.BORDER_REFLECT_101)
+    least = side + side // 4
     return {
         **alike(
             "RandomCrop", side, padding=PADDING, peers=_others(padded_crop, kornia.RandomCrop((side, side), PADDING))
@@ -40,8 +41,18 @@ def _crops(side: int) -> dict[str, Case]:
         **alike("CenterCrop", half, peers=_others(alb.CenterCrop(half, half), kornia.CenterCrop(half))),
         **alike("Pad", side // 8, peers=_others(alb.Pad(side // 8))),
         **alike("Pad", side // 8, padding_mode="reflect", label="reflect", peers=_others(reflected)),
+        "PadIfNeeded": Case(
+            image.PadIfNeeded(least, least), None, alb.PadIfNeeded(least, least), kornia.PadTo((least, least))
+        ),
         **alike("RandomZoomOut", side_range=(1, 2), p=1),
         **alike("RandomIoUCrop", peers={"targets": "boxes"}),
+        # Albumentations gets its boxes in the form that it works in, and is spared its Compose's checks.
+        "BBoxSafeRandomCrop": Case(
+            image.BBoxSafeRandomCrop(), None, partial(alb.BBoxSafeRandomCrop(), bboxes=BOXES), targets="boxes"
+        ),
+        "SanitizeBoundingBoxes": Case(
+            image.SanitizeBoundingBoxes(), v2.SanitizeBoundingBoxes(labels_getter=None), targets="boxes"
+        ),
     }
 
 
@@ -67,6 +78,7 @@ def _resizes(side: int) -> dict[str, Case]:
         **alike("Resize", most, interpolation=BICUBIC, label="bicubic", peers=_others(alb.Resize(most, most, **cubic))),
         **alike("ScaleJitter", (side, side), peers=_others(alb.RandomScale((-0.9, 1), p=1))),
         **alike("RandomResize", half, 2 * side, peers=_others(alb.RandomScale((-0.5, 1), p=1))),
+        "RandomScale": Case(image.RandomScale(p=1), None, alb.RandomScale(p=1)),
         **alike("RandomShortestSize", sides, peers=_others(alb.SmallestMaxSize(sides))),
         "Letterbox": Case(image.Letterbox((most, side)), albumentations=letterbox),
     }

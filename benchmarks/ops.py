@@ -11,7 +11,7 @@ import torch
 from torchvision import tv_tensors
 
 from benchmarks import colour_cases, geometry_cases, harness, peers, policy_cases
-from benchmarks.cases import Case
+from benchmarks.cases import BOXES, Case
 from benchmarks.workloads import files
 
 BATCH_SIZES = {32: 256, 224: 32, 1024: 4}  # by the side in pixels
@@ -70,7 +70,7 @@ def _cells(times: dict[str, float], speeds: dict[str, float], name: str) -> list
 def measure(case: Case, stack: np.ndarray, options: Any) -> tuple[dict[str, float], dict[str, float]]:
     """Seconds for an image, by contender: in a single call, and in a batch."""
     side, least = stack.shape[1], RANDOM_SAMPLES if case.ours.is_random else 1
-    boxes = np.array([[0.1, 0.2, 0.6, 0.7], [0.5, 0.4, 0.9, 0.95]], np.float32) * side
+    stack, boxes = stack[..., :1].copy() if case.grey else stack, BOXES * side
     targets = {"boxes": [boxes] * len(stack), "labels": np.arange(len(stack))}
     given = {case.targets: targets[case.targets]} if case.targets else {}
     each = {} if case.targets == "labels" else harness.matching(options.peers, _one_by_one(case, stack, boxes))
@@ -87,8 +87,9 @@ def measure(case: Case, stack: np.ndarray, options: Any) -> tuple[dict[str, floa
 
 def _one_by_one(case: Case, stack: np.ndarray, boxes: np.ndarray) -> dict[str, tuple[Callable[[Any], Any], list[Any]]]:
     """Each peer's call on one sample, and the samples in its own form."""
-    vision, tensors, pictures = case.torchvision, peers.as_tensor(stack), list(map(peers.as_pil, stack))
-    if case.targets == "boxes":
+    arrays = list(stack[..., 0] if case.grey else stack)
+    vision, tensors, pictures = case.torchvision, peers.as_tensor(stack), list(map(peers.as_pil, arrays))
+    if vision and case.targets == "boxes":
         marked = tv_tensors.BoundingBoxes(boxes, format="XYXY", canvas_size=stack.shape[1:3])
         vision = lambda sample: case.torchvision(sample, marked)[0]  # noqa: E731
     calls = {
@@ -98,7 +99,7 @@ def _one_by_one(case: Case, stack: np.ndarray, boxes: np.ndarray) -> dict[str, t
         "torchvision, channels last": (vision, list(tensors)),
         "Albumentations": (
             case.albumentations and (lambda array: case.albumentations(image=array)["image"]),
-            list(stack),
+            arrays,
         ),
         "Pillow": (case.pillow, pictures),
     }
