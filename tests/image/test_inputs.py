@@ -27,7 +27,7 @@ BAD = {
     "path": (Path("cat.jpg"), "vicinal.image.read"),
     "bytes": (b"\xff\xd8", "vicinal.image.read"),
     "None": (None, "an array, a tensor or a PIL image"),
-    "dict": ({"image": RGB}, "an array, a tensor or a PIL image"),
+    "dict": ({"image": RGB}, "Targets are keywords"),
     "bfloat16": (torch.zeros(3, 8, 9, dtype=torch.bfloat16), "tensor of torch.bfloat16. Convert it"),
     "another device": (torch.zeros(3, 8, 9, device="meta"), r"Pass tensor.cpu\(\)"),
     "floats of unknown scale": (Image.new("F", (2, 2), 7), "scale is unknown"),

@@ -285,7 +285,6 @@ def test_sanitizing_drops_small_boxes():
         ({"boxes": [[1, 2, np.nan, 4]]}, "not finite"),
         ({"boxes": [[1, 2, 3, 4, 0]]}, "Labels go in box_labels"),
         ({"boxes": [[1, 2, 3, 4], [1]]}, "must be an array of numbers"),
-        ({"boxes": tv_tensors.BoundingBoxes([[1, 1, 5, 5]], format="XYWH", canvas_size=(20, 30))}, "are XYWH"),
         ({"boxes": BOXES, "box_labels": [1]}, "2 boxes, but its box_labels"),
         ({"box_labels": [1]}, "boxes must be given with box_labels"),
         ({"keypoints": [1, 2]}, "keypoints must have the shape"),

@@ -8,12 +8,14 @@ import numpy as np
 from vicinal.core.arrays import Array, Ints
 from vicinal.core.interop import is_pillow_image, is_tensor, to_array, to_tensor
 from vicinal.core.keys import Keys
+from vicinal.core.layouts import LAYOUT, restored
+from vicinal.core.misuse import refuse_bundles
 from vicinal.core.padding import padded_again, unpadded
 from vicinal.core.plan import begin, extend
 from vicinal.core.samples import Listed, Samples, Stacked
 from vicinal.core.seeds import resolve_seed
-from vicinal.core.sink import Fresh, by_name
-from vicinal.core.targets import NAMES, Augmented, of_call, singular
+from vicinal.core.sink import Fresh, Path, by_name
+from vicinal.core.targets import NAMES, Augmented, of_call
 
 if TYPE_CHECKING:
     from vicinal.core.op import Op
@@ -30,10 +32,13 @@ class Calls:
         self._replays: dict[Any, Callable[[Array], Array]] = {}
 
     def one(self, sample: Any, seed: int | None, keywords: dict[str, Any]) -> Any:
-        tensors = type(sample) is not np.ndarray and is_tensor(sample)
-        array = to_array(sample) if tensors or is_pillow_image(sample) else sample
+        tensors, array = False, sample
+        if type(sample) is not np.ndarray and ((tensors := is_tensor(sample)) or is_pillow_image(sample)):
+            array = to_array(sample)
         if type(array) is np.ndarray and array.ndim:
             return self._stack(array[None], tensors, seed, keywords, True)
+        if type(sample) is not str:
+            refuse_bundles(self._op, sample, True)
         return self._run(Listed.of([sample]), np.arange(1), seed, keywords, True)
 
     def many(self, samples: Any, seed: int | None, keywords: dict[str, Any], keys: Keys | None = None) -> Any:
@@ -43,6 +48,7 @@ class Calls:
             return Augmented({"inputs": samples[:0], **named}) if named else samples[:0]
         if keys is None and (isinstance(samples, np.ndarray) or is_tensor(samples)):
             return self._stack(to_array(samples), is_tensor(samples), seed, keywords, False)
+        refuse_bundles(self._op, samples, False)
         return self._run(Listed.of(samples), np.arange(len(samples)), seed, keywords, False, keys=keys)
 
     def _stack(self, stack: Array, tensors: bool, seed: int | None, keywords: dict[str, Any], single: bool) -> Any:
@@ -70,7 +76,7 @@ class Calls:
         op, sink = self._op, Fresh()
         # An op that draws nothing leaves the user's generator as it was.
         seed = 0 if seed is None and not self._is_random else resolve_seed(op, seed)
-        names = of_call(op, samples, keywords, single) if keywords else ()
+        names = of_call(op, samples, keywords, single) if keywords else None
         if names and op.mixes:
             from vicinal.core.mixing import soften_labels
 
@@ -82,10 +88,19 @@ class Calls:
         if not names and hasattr(sink, "output"):
             return _handed_out(sink.output, single, samples.tensors)
         results = padded_again(sink.outputs(), samples) if "lengths" in samples.targets else sink.outputs()
+        if LAYOUT in samples.targets:
+            _untie_masks(results)
         named = by_name({path: _handed_out(part, single, samples.tensors) for path, part in results.items()})
         if not names:
             return named["inputs"]
-        return Augmented({singular(name) if single else name: named.get(name) for name in ("inputs", *names)})
+        targets = {keyword: named.get(name) for keyword, name in names.items()}
+        return Augmented({"input" if single else "inputs": named["inputs"], **targets})
+
+
+def _untie_masks(results: dict[Path, Any]) -> None:
+    for view in [path[:-1] for path in results if path[-1:] == (LAYOUT,)]:
+        parts = restored({name: results.pop((*view, name)) for name in (LAYOUT, "masks", "box_labels")})
+        results |= {(*view, name): rows for name, rows in parts.items() if rows is not None}
 
 
 def _handed_out(rows: Any, single: bool, tensors: bool) -> Any:

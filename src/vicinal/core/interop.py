@@ -18,6 +18,11 @@ def is_pillow_image(value: object) -> bool:
     return pillow is not None and isinstance(value, pillow.Image)
 
 
+def is_stack(value: object) -> bool:
+    """Whether its rows all have one shape."""
+    return is_tensor(value) or (isinstance(value, np.ndarray) and value.dtype != object)
+
+
 def to_tensor(array: Any) -> Any:
     """An array of numbers as a tensor. Anything else comes back as it is."""
     is_numbers = isinstance(array, np.ndarray) and array.dtype.kind in "biufc"

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from vicinal.core.calls import Calls
 from vicinal.core.choice import Choice
 from vicinal.core.keys import Keys
+from vicinal.core.misuse import check_arguments
 from vicinal.core.plan import EagerPlan, Plan
 
 
@@ -21,20 +22,24 @@ class Op:
     moves: ClassVar[tuple[str, ...]] = ()  # the targets, such as "masks", that it moves with their input
     why_not_moved: ClassVar[str] = "Take it out. An op of your own that moves nothing can set keeps_positions = True."
 
-    def __call__(self, sample: Any, seed: int | None = None, **targets: Any) -> Any:
+    def __call__(self, sample: Any = ..., seed: int | None = None, *refused: Any, **targets: Any) -> Any:
         """Augment one sample. Without a seed, each call draws afresh.
 
         With targets such as `mask=` or `boxes=`, the result is a tuple of the sample and those, in the order given.
         Settings such as `sample_rate=` are keywords too.
         """
+        if refused or sample is ... or (seed is not None and type(seed) is not int):
+            check_arguments(self, sample, seed, refused, targets, True)
         return self._calls.one(sample, seed, targets)
 
-    def batch(self, samples: Any, seed: int | None = None, **targets: Any) -> Any:
+    def batch(self, samples: Any = ..., seed: int | None = None, *refused: Any, **targets: Any) -> Any:
         """Augment a stack or a list, each sample with its own draws.
 
         The result is a stack, or a list if the results differ in shape or are not arrays. Targets are as for one
         sample, with an entry for each: `masks=`, `labels=`, `boxes=` and so on.
         """
+        if refused or samples is ... or (seed is not None and type(seed) is not int):
+            check_arguments(self, samples, seed, refused, targets, False)
         return self._calls.many(samples, seed, targets)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -1,21 +1,35 @@
 """What travels beside the inputs: masks, boxes, spans and the like, and the settings that say how to read them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from vicinal.core import checks
 from vicinal.core.arrays import Ints
-from vicinal.core.errors import RowError
-from vicinal.core.interop import is_pillow_image, is_tensor, to_array
+from vicinal.core.box_masks import are_per_box, tie_to_boxes
+from vicinal.core.errors import MixedRowsError, RowError
+from vicinal.core.interop import is_pillow_image, is_stack, is_tensor, to_array
+from vicinal.core.layouts import UNPASTABLE
+from vicinal.core.places import (
+    BOX_FORMATS,
+    Size,
+    any_holds_places,
+    check_canvas,
+    name_by_type,
+    picture_size,
+    stated_format,
+)
 from vicinal.core.samples import Listed, Loose, Samples, Stacked
 
 NAMES = ("labels", "masks", "boxes", "box_labels", "keypoints", "spans", "lengths")
 PLACED = ("masks", "boxes", "keypoints", "spans")  # they name places in their input, so they must move with it
-BOX_FORMATS = ("xyxy", "xywh", "cxcywh", "yolo")
 _PLURALS = {"label": "labels", "mask": "masks", "length": "lengths"}
 _STACKED = ("labels", "masks", "lengths")
+_PINNED = (
+    "the labels seem to be masks or to hold boxes or points, and would be left behind. Pass them as {}=, boxes= "
+    "or keypoints=. If they needn't move, leave them out of the call."
+)
 
 
 def checked_settings(owner: object, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,6 +61,7 @@ _SETTINGS: dict[str, Any] = {
     "mask_fill": checks.number,
     "box_format": lambda owner, name, value: checks.option(owner, name, value, BOX_FORMATS),
     "keypoint_pairs": _pairs,
+    "mask_per_box": checks.flag,
 }
 
 
@@ -65,42 +80,80 @@ def checked_targets(owner: object, given: Mapping[str, Any], count: int) -> dict
 
 def rows_of(name: str, entries: Any, picks: Ints) -> Samples:
     """Some entries of a user's target."""
-    if name in _STACKED and (is_tensor(entries) or (isinstance(entries, np.ndarray) and entries.dtype != object)):
+    if name in _STACKED and is_stack(entries):
         return Stacked(to_array(entries), picks, is_tensor(entries))
     items = [entries[pick] for pick in picks.tolist()]
     if name == "masks":  # a palette's or a 16-bit picture's numbers are ids, not levels
         return Listed.of([np.asarray(item) if is_pillow_image(item) else item for item in items])
     if name in _STACKED:
         return Listed.of(items)
-    for row, item in enumerate(items if name == "boxes" else ()):
-        # torchvision's boxes know their format.
-        if is_tensor(item) and (stated := getattr(getattr(item, "format", None), "name", "XYXY")) != "XYXY":
-            raise RowError(f"its boxes are {stated}. Convert them to XYXY, or pass box_format= and arrays.", row)
     return Loose(list(map(to_array, items)))
 
 
-def of_call(owner: object, samples: Samples, given: Mapping[str, Any], single: bool) -> Sequence[str]:
-    """Attach the keyword arguments of a direct call to its samples. Returns the targets' names, in the order given."""
+def attach(samples: Samples, targets: Mapping[str, Any], picks: Ints, settings: Mapping[str, Any]) -> Samples:
+    """Give samples their entries of a user's targets. The setting `mask_per_box` must have been decided."""
+    size_of, formats = _sizes(samples), dict[int, Any]()
+    tied: list[dict[str, Any]] = []
+    framed = [name for name in ("boxes", "keypoints") if name in targets]
+    for row, pick in enumerate(picks.tolist() if framed else ()):
+        try:
+            for name in framed:
+                entry = targets[name] if name_by_type(targets[name]) else targets[name][pick]
+                if name_by_type(entry):
+                    check_canvas(name, entry, size_of(row))
+                    formats |= {row: stated_format(entry)} if name == "boxes" else {}
+            if settings.get("mask_per_box"):
+                tied.append({name: targets[name][pick] for name in ("masks", "boxes", "box_labels") if name in targets})
+                tie_to_boxes(tied[-1], size_of(row))
+        except RowError as error:
+            error.row = row
+            raise
+    made = {name: rows_of(name, [row[name] for row in tied], np.arange(len(tied))) for name in tied[0]} if tied else {}
+    made = {name: made.get(name) or rows_of(name, entries, picks) for name, entries in targets.items()} | made
+    if formats:
+        settings = {**settings, "box_format": _one_format(made["boxes"], formats, settings.get("box_format", "xyxy"))}
+    return samples.beside(made, {**settings, **UNPASTABLE} if tied else settings)
+
+
+def _sizes(samples: Any) -> Callable[[int], Size]:
+    if isinstance(samples, Stacked):
+        return lambda row: picture_size(samples.array[0], samples.tensors)
+    return lambda row: picture_size(samples.items[row], samples.tensors)
+
+
+def _one_format(boxes: Any, stated: Mapping[int, Any], given: str) -> str:
+    """Boxes that state their format are taken at their word."""
+    first: str = next(iter(stated.values()))
+    for row, entry in enumerate(boxes.items):
+        if (own := stated.get(row, given)) != first and entry is not None and len(entry):
+            raise MixedRowsError(f"its boxes are {own}, but another sample's are {first}. Give all one format.", row)
+    return first
+
+
+def of_call(owner: object, samples: Samples, given: Mapping[str, Any], single: bool) -> Mapping[str, str]:
+    """Attach the keyword arguments of a direct call to its samples. Returns each keyword's target, in their order."""
     if given.keys() <= _SETTINGS.keys():
         samples.settings = checked_settings(owner, given)
-        return ()
+        return {}
     spelled = {name: name for name in NAMES if not (single and name in _PLURALS.values())} | (
         _PLURALS if single else {}
     )
+    settings = checked_settings(owner, {name: given[name] for name in given if name in _SETTINGS})
+    if single and "masks" in given and "mask" not in given and given.get("boxes") is not None:
+        spelled["masks"] = "masks"
+        settings.setdefault("mask_per_box", given["masks"] is not None)
     for name in given:
         if name not in spelled and name not in _SETTINGS:
             checks.refuse(owner, "each keyword", "one of " + ", ".join([*spelled, *_SETTINGS]), name, TypeError)
-    entries = {
-        spelled[name]: [value] if single and value is not None else value
-        for name, value in given.items()
-        if name in spelled
-    }
-    rows = np.arange(len(samples))
-    samples.settings = checked_settings(owner, {name: given[name] for name in given if name in _SETTINGS})
-    samples.targets = {
-        name: rows_of(name, value, rows) for name, value in checked_targets(owner, entries, len(samples)).items()
-    }
-    return list(entries)
+    names = {keyword: spelled[keyword] for keyword in given if keyword in spelled}
+    entries = {name: [given[key]] if single and given[key] is not None else given[key] for key, name in names.items()}
+    targets, size_of = checked_targets(owner, entries, len(samples)), _sizes(samples)
+    if are_per_box(owner, targets, settings.get("mask_per_box"), size_of):
+        settings["mask_per_box"] = True
+    if "labels" in targets and "sample_rate" not in settings and any_holds_places(targets["labels"], size_of(0)):
+        settings["pinned"] = _PINNED.format("mask" if single else "masks")
+    attach(samples, targets, np.arange(len(samples)), settings)
+    return names
 
 
 class Augmented(tuple[Any, ...]):
@@ -116,7 +169,3 @@ class Augmented(tuple[Any, ...]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Augmented, (vars(self),)
-
-
-def singular(name: str) -> str:
-    return {"inputs": "input", **{plural: one for one, plural in _PLURALS.items()}}.get(name, name)

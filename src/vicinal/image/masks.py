@@ -4,15 +4,12 @@ import numpy as np
 
 from vicinal.core.arrays import Floats, Ints
 from vicinal.core.errors import RowError
+from vicinal.core.places import EXIF_HINT
 from vicinal.core.samples import Listed, Samples
 from vicinal.core.sink import Sink
 from vicinal.image import fusion
 from vicinal.image.layer import Layer
 from vicinal.image.output import Output
-
-EXIF_HINT = (
-    "The sides are swapped. A photo is turned upright by its EXIF orientation, and its targets must be in that frame."
-)
 
 
 class Masks:
@@ -44,5 +41,5 @@ class Masks:
 def _mismatch(mask: list[int], picture: list[int]) -> str:
     problem = f"its mask is {mask[1]}x{mask[0]}, but its picture is {picture[1]}x{picture[0]}."
     if mask[1:] == picture:
-        return f"{problem} In an array, several masks go on the last axis: (height, width, masks)."
+        return f"{problem} In an array, several masks go on the last axis, unless each has a box."
     return f"{problem} {EXIF_HINT}" if mask[1::-1] == picture else f"{problem} Give a mask of the picture's size."

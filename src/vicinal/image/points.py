@@ -10,6 +10,7 @@ import numpy as np
 
 from vicinal.core.arrays import Array, Bools, Floats, Ints
 from vicinal.core.errors import RowError
+from vicinal.core.layouts import label_array
 from vicinal.core.samples import Loose, Samples
 from vicinal.image import outlines
 
@@ -142,14 +143,6 @@ def _starts(counts: list[int]) -> Ints:
 
 def _split(flat: Array, starts: Ints) -> list[Array]:
     return [flat[start:stop] for start, stop in pairwise(starts.tolist())]
-
-
-def label_array(entry: Any, row: int = 0) -> Array:
-    try:
-        # An empty list has no type of its own.
-        return np.empty(0, np.int64) if isinstance(entry, list) and not entry else np.asarray(entry)
-    except ValueError as cause:
-        raise RowError(f"its box_labels must all have one shape, got {entry!r:.200}", row) from cause
 
 
 def _numbers(entry: Any, row: int, name: str) -> Floats:

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from vicinal.core import checks
+from vicinal.core.box_masks import are_per_box
 from vicinal.core.errors import UnreadableError
 from vicinal.core.interop import is_pillow_image, is_tensor, to_array
 from vicinal.core.keys import Keys
+from vicinal.core.layouts import restored
 from vicinal.core.padding import unpadded
+from vicinal.core.places import Size, any_holds_places, picture_size
 from vicinal.core.samples import Listed, Samples, Stacked
-from vicinal.core.targets import checked_settings, checked_targets, rows_of
+from vicinal.core.targets import attach, checked_settings, checked_targets
 from vicinal.loading.job import Job
 from vicinal.loading.sources.base import Source, spread_rows, unshared
-from vicinal.loading.sources.row_targets import holds_places, picture_size
 
 _PINNED = (
     "the labels seem to be masks or to hold boxes or points, and would be left behind. Pass them as masks=, boxes= or "
@@ -43,6 +45,7 @@ class Arrays(Source):
         mask_fill: float | None = None,
         box_format: str | None = None,
         keypoint_pairs: Sequence[Sequence[int]] | None = None,
+        mask_per_box: bool | None = None,
     ) -> None:
         self._tensors = is_tensor(inputs)
         if isinstance(inputs, Sequence) and not isinstance(inputs, str | bytes):
@@ -59,10 +62,14 @@ class Arrays(Source):
         self._targets = checked_targets(self, {**placed, "lengths": lengths}, len(self))
         self.target_names = tuple(self._targets)
         settings = {"mask_fill": mask_fill, "box_format": box_format, "keypoint_pairs": keypoint_pairs}
-        self._settings = checked_settings(self, {"sample_rate": sample_rate, **settings})
+        self._settings = checked_settings(self, {"sample_rate": sample_rate, "mask_per_box": mask_per_box, **settings})
         if self.labels is not None and len(self) and sample_rate is None and not np.isscalar(self.labels[0]):
-            size = picture_size(inputs[0] if self._tensors else self.inputs[0])
-            self._settings |= {"pinned": _PINNED} if size and holds_places(self.labels[0], size) else {}
+            self._settings |= {"pinned": _PINNED} if any_holds_places(self.labels, self._size(0)) else {}
+        if are_per_box(self, self._targets, mask_per_box, self._size):
+            self._settings["mask_per_box"] = True
+
+    def _size(self, index: int) -> Size:
+        return picture_size(self.inputs[index], self._tensors)
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -76,8 +83,10 @@ class Arrays(Source):
             samples: Samples = Stacked(self.inputs, keys.indices, self._tensors)
         else:
             samples = Listed.of([self._item(index) for index in keys.indices.tolist()])
-        targets = {name: rows_of(name, entries, keys.indices) for name, entries in self._targets.items()}
-        return unpadded(samples.beside(targets, self._settings))
+        return unpadded(attach(samples, self._targets, keys.indices, self._settings))
+
+    def finished(self, parts: dict[str, Any]) -> dict[str, Any]:
+        return restored(parts)
 
     def _item(self, index: int) -> Any:
         item = self.inputs[index]

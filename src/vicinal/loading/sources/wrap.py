@@ -13,6 +13,8 @@ from vicinal.core import checks
 from vicinal.core.errors import RowError, UnreadableError
 from vicinal.core.interop import is_pillow_image
 from vicinal.core.keys import Keys
+from vicinal.core.layouts import LAYOUT, restored
+from vicinal.core.places import holds_places, picture_size
 from vicinal.core.samples import Listed, Samples
 from vicinal.core.targets import NAMES, checked_settings, rows_of
 from vicinal.loading.job import Job
@@ -126,7 +128,7 @@ class Wrap(Source):
             return item
         if "full label" not in self._first:
             self._first["full label"] = self._a_full_label()
-        empty = row_targets.without_objects(self._first["full label"], row_targets.picture_size(item[0]) or ())
+        empty = row_targets.without_objects(self._first["full label"], picture_size(item[0]) or ())
         return item[0], empty | item[1]
 
     def _a_full_label(self) -> Mapping[Any, Any]:
@@ -137,7 +139,7 @@ class Wrap(Source):
         return {}
 
     def finished(self, parts: dict[str, Any]) -> dict[str, Any]:
-        return row_targets.restored(parts) if row_targets.LAYOUT in parts else parts
+        return restored(parts)
 
     def _check_alike(self, rows: list[_Read]) -> None:
         for number, row in enumerate(rows):
@@ -145,7 +147,7 @@ class Wrap(Source):
             first = self._first.setdefault("kind", (set(kind[0]), kind[1]))
             if kind != first:
                 own, other = (
-                    ", ".join([*sorted(names - {row_targets.LAYOUT}), *(f"{k}={v!r}" for k, v in settings.items())])
+                    ", ".join([*sorted(names - {LAYOUT}), *(f"{k}={v!r}" for k, v in settings.items())])
                     for names, settings in (kind, first)
                 )
                 problem = f"Its row has {own or 'no targets'}, but another has {other or 'no targets'}"
@@ -163,7 +165,7 @@ class Wrap(Source):
         fields = item if isinstance(item, Mapping) else dict(enumerate(item))
         keys = self._target_keys(fields)
         input_key, label_key = self._input_and_label(item, fields, keys)
-        size = None if "sample_rate" in self._settings else row_targets.picture_size(fields.get(input_key))
+        size = None if "sample_rate" in self._settings else picture_size(fields.get(input_key))
         if keys and size is None and self._targets is None:  # such as a text's attention mask
             keys = {}
             input_key, label_key = self._input_and_label(item, fields, keys)
@@ -209,9 +211,9 @@ class Wrap(Source):
             raise RowError("The row has box_labels, but no boxes. Name their key: targets={'boxes': ..., ...}.")
         echo = label if inner else next((name for name, key in keys.items() if key == label_key), None)
         if found.targets:
-            found.lay_out(echo, inner, size, plural=size is not None and {**keys, **inner}.get("masks") == "masks")
+            found.lay_out(echo, inner, size, {**keys, **inner}.get("masks"))
         rest = {key: value for key, value in label.items() if key not in inner.values()} if inner else label  # type: ignore[union-attr]
-        has_places = guesses and not isinstance(echo, str) and row_targets.holds_places(rest, size)
+        has_places = guesses and not isinstance(echo, str) and holds_places(rest, size)
         return label if echo is None else None, has_places
 
     def _input_and_label(self, item: Any, fields: Mapping[Any, Any], keys: dict[str, Hashable]) -> tuple[Any, Any]:

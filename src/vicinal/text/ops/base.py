@@ -41,10 +41,10 @@ class TextOp(Op):
             except unicode.regex().error as cause:
                 checks.refuse(self, "each of protect_patterns", f"a regular expression ({cause})", pattern)
 
-    def __call__(self, sample: Any, seed: int | None = None, **targets: Any) -> Any:
-        if type(sample) is str and len(sample) <= MAX_CHARACTERS and self.rate[1] and not targets:
+    def __call__(self, sample: Any = ..., seed: int | None = None, *refused: Any, **targets: Any) -> Any:
+        if type(sample) is str and len(sample) <= MAX_CHARACTERS and self.rate[1] and not (targets or refused):
             return edit_one(self, sample, resolve_seed(self, seed))
-        return super().__call__(sample, seed, **targets)
+        return super().__call__(sample, seed, *refused, **targets)
 
     @property
     def other_draws(self) -> Sequence[str]:
