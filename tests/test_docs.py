@@ -78,7 +78,7 @@ def test_there_are_examples_and_links_to_check():
 
 def test_the_manual_names_every_op():
     manual = "".join(map(prose, PAGES))
-    for module in (vc, vc.image, vc.audio, vc.text):
+    for module in (vc, vc.image, vc.audio, vc.text, vc.search):
         for name in module.__all__:
             if isinstance(kind := getattr(module, name), type) and issubclass(kind, vc.Op):
                 assert re.search(rf"`(\w+\.)?{name}\b", manual), name

@@ -26,7 +26,7 @@ def _find():
     modules = [import_module(f"examples.{found.name}") for found in pkgutil.iter_modules(__path__)]
     modules = [module for module in modules if hasattr(module, "EXAMPLES")]
     kinds, found = {module.KIND.package: module.KIND for module in modules}, {}
-    for package in (vc, vc.image, vc.audio, vc.text):
+    for package in (vc, vc.image, vc.audio, vc.text, vc.search):
         prefix = package.__name__.partition(".")[2]
         for name in package.__all__:
             op_type = getattr(package, name)

@@ -21,7 +21,7 @@ from vicinal.search.grades import DEFAULTS, GRADES
 from vicinal.search.policy import Step
 
 MAX_OPS = 200
-_WANTED = "an op, the class or name of one of ours, or a function from a strength in 0..1 to an op"
+_WANTED = "an op (wrap other code in vc.Lambda), the class or name of ours, or a function from 0..1 to an op"
 
 
 class Candidate:
@@ -55,6 +55,7 @@ def candidates(owner: object, ops: Any, up_to: bool) -> tuple[Candidate, ...]:
     ops = "image" if ops is None else ops.__name__.removeprefix("vicinal.") if isinstance(ops, ModuleType) else ops
     if isinstance(ops, str):
         ops = [f"{ops}.{name}" for name in DEFAULTS[ops]] if ops in DEFAULTS else [ops]
+    ops = [ops] if callable(ops) else ops
     if isinstance(ops, Set) or not isinstance(ops, Iterable):  # a set's order changes from run to run
         checks.refuse(owner, "ops", 'a list or a dict of ops, or "image", "audio" or "text"', ops, TypeError)
     entries = list(ops.values() if isinstance(ops, Mapping) else ops)
@@ -110,9 +111,10 @@ def _class_named(owner: object, name: str) -> Any:
     known: list[str] = []
     for home in homes:
         package = import_module(f"vicinal.{home}")
-        if short in package.__all__:
-            return getattr(package, short)
-        known += package.__all__
+        kinds = {each: getattr(package, each) for each in package.__all__}
+        known += [each for each, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, Op)]
+        if short in known:
+            return kinds[short]
     hints = "".join(f" Did you mean {close!r}?" for close in get_close_matches(short[:100].capitalize(), known, n=1))
     raise ValueError(f"{type(owner).__name__}: there is no op {name!r:.100}.{hints}")
 

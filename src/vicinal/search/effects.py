@@ -42,7 +42,10 @@ def effects(trials: Sequence["Trial"]) -> list[Effect]:
     # The larger of the classical variance and the jackknife's (HC3), as some policies are far noisier than others.
     classical = (inverse**2).sum(axis=1) * (residuals**2).sum() / freedom
     robust = inverse**2 @ (residuals / np.maximum(1 - leverages, _TOLERANCE**0.5)) ** 2
-    reach = require("scipy.special", "search", "An op's effect").stdtrit(freedom, 1 - 0.025 / len(names))
+    # Where few trials decide an effect, they alone tell its variance (Satterthwaite's degrees of freedom).
+    pulls = inverse**2 + _TOLERANCE**2
+    freedoms = np.minimum(pulls.sum(axis=1) ** 2 / (pulls**2).sum(axis=1), freedom)
+    reach = require("scipy.special", "search", "An op's effect").stdtrit(freedoms, 1 - 0.025 / len(names))
     halves = reach * np.sqrt(np.maximum(classical, robust)) + _TOLERANCE * np.abs(scores).max()
     means[np.diag(inverse @ design) < 1 - _TOLERANCE**0.5] = np.nan  # it never varied apart from other ops
     found = [

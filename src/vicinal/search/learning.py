@@ -4,33 +4,38 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from vicinal.core import checks
+from vicinal.core.compose import OneOf
 from vicinal.core.extras import require
 from vicinal.core.keys import stream
+from vicinal.core.op import Op
 from vicinal.loading.machine import cores
 from vicinal.search.candidates import described
 from vicinal.search.findings import LEARNED, RANDOM, RUNNER_UP, Finalist, Findings, can_save
 from vicinal.search.methods import METHODS
 from vicinal.search.policy import Policy
 from vicinal.search.results import Result, Trial
-from vicinal.search.running import MAX_WORKERS, run
+from vicinal.search.running import MAX_WORKERS, Score, run
 from vicinal.search.scoring import ChildScore, Comparison, DensityScore, Task, compare
 from vicinal.search.scoring.store import remembered
 from vicinal.search.spaces import Space, WeightSpace
-from vicinal.search.study import Study, settled
+from vicinal.search.study import open_study
 
 _SCORES = ("child", "density")
-_SEARCH_SHARE = 0.42  # of the budget. The play-off takes about a fifth as long, and the comparison the rest
+_SEARCH_SHARE = 0.42  # of the budget. The play-off takes about a quarter as long, and the comparison the rest
 _TRIALS = 36  # whole ones, for which the children are sized. Stopping weak ones makes room for more
 _FINALISTS, _PLAY_OFF_SEEDS = 3, 2
 _MOST_EPOCHS, _MOST_WORKERS = 200, 8
 _MARGIN, _REPORT_SECONDS = 0.95, 1.0
+_TIMING_SHARE, _MOST_TIMING, _NEVER_ENDING = 0.04, 8.0, 100_000
 
 
 def learn(
@@ -76,8 +81,8 @@ def learn(
     require("jinja2", "search", "The report")
     _check_ops(task, space)
     result, child = learning.search(Path(folder, "study.db") if storage is None else storage, method, score, trials)
-    finalists, pace = learning.play_off(result, child)
-    findings = Findings(task, result, finalists, learning.compare(finalists, pace, seeds), method)
+    finalists = learning.play_off(result, child)
+    findings = Findings(task, result, finalists, learning.compare(finalists, seeds), method)
     _write(findings, Path(folder))
     return findings
 
@@ -90,6 +95,19 @@ def _check_ops(task: Task, space: Space) -> None:
             each.at(0.5).batch(samples, 0, **rate)
         except (ValueError, TypeError) as cause:
             raise ValueError(f"The op {each.name!r} can't take this {task.modality} data: {cause}") from cause
+
+
+def _finalists(result: Result) -> dict[str, Policy]:
+    policies = {f"Trial {trial.number + 1}": trial.policy for trial in result.top(_FINALISTS)}
+    if len(policies) > 1:
+        joined = policies[f"The best {len(policies)} joined"] = result.join(_FINALISTS).without()
+        # One trial can hardly feel a small dose of a harmful op, but all of them together can.
+        known = [effect for effect in result.effects() if not math.isnan(effect.mean)]
+        bar = min(0, median(effect.mean for effect in known)) if known else 0
+        worst = [each.op for each in known if each.op in joined.usage and (each.mean < bar or each.verdict == "hurt")]
+        if worst:
+            policies[f"Those joined, without {', '.join(worst)}"] = joined.without(*worst)
+    return policies
 
 
 def _write(findings: Findings, folder: Path) -> None:
@@ -128,79 +146,75 @@ class _Learning:
         return remembered(self._store, [self._about, self._space.description(), *what], work)
 
     def search(self, storage: Any, method: str, kind: str, trials: int | None) -> tuple[Result, ChildScore]:
-        task, share = self._task, _SEARCH_SHARE * self._budget
-        self._about["scoring"] = kind
-        earlier = Study(storage, self._space, self._about).trials
+        task, workers = self._task, self._workers
+        self._about |= {"method": method, "score": kind}
         self._progress("Timing a child model")
 
         def sizes() -> list[int]:
-            task.epochs_within(0)  # times a training, which comes out of the budget too
-            sized = ChildScore.within(task, _SEARCH_SHARE * self._left() * self._workers / max(_TRIALS, trials or 0))
-            return [sized.epochs, sized.samples, min(task.epochs_within(share / 4), _MOST_EPOCHS)]
+            density_epochs = min(task.epochs_within(_SEARCH_SHARE * self._budget / 4), _MOST_EPOCHS)
+            sized = ChildScore.within(task, _SEARCH_SHARE * self._left() * workers / max(_TRIALS, trials or 0))
+            return [sized.epochs, sized.samples, density_epochs]
 
-        epochs, samples, density_epochs = settled(storage, "child", sizes)
-        child, seen = ChildScore(task, epochs, samples, task.seed), list[Trial]()
-        score = child if kind == "child" else DensityScore(task, density_epochs, task.seed)
+        with open_study(storage, self._space, self._about) as study:
+            earlier, (epochs, samples, density_epochs) = study.trials, study.settled("child", sizes)
+        child = ChildScore(task, epochs, samples, task.seed)
+        score: Score = child if kind == "child" else DensityScore(task, density_epochs, task.seed)
+        searched = partial(run, score, self._space, method, seed=task.seed, storage=storage, about=self._about)
+        ended, best = 0, 0.0
 
         def note(trial: Trial) -> None:
-            seen.append(trial)
-            best = max((each.score for each in seen if each.state == "complete"), default=math.nan)
-            self._progress(f"Searching: {len(seen)} trials, best score {best:.4f}")
+            nonlocal ended, best
+            ended, best = ended + 1, max(best, trial.score if trial.state == "complete" else 0)
+            self._progress(f"Searching: trial {ended}, best score {best:.4f}")
 
-        def searched(trials: int | None, seconds: float | None) -> Result:
-            seen.clear()
-            options: dict[str, Any] = {"seconds": seconds, "workers": self._workers, "about": self._about}
-            return run(score, self._space, method, trials, task.seed, storage, on_trial=note, **options)
+        def within_share() -> int:
+            self._progress("Searching")
+            seconds = max(0, _SEARCH_SHARE * self._left() - sum(trial.seconds for trial in earlier) / workers)
+            return len(searched(trials, seconds=seconds, workers=workers, on_trial=note).trials)
 
-        self._progress("Searching")
-        seconds = max(0, _SEARCH_SHARE * self._left() - sum(trial.seconds for trial in earlier) / self._workers)
-        count = self._kept(["trials", self._budget, trials], lambda: len(searched(trials, seconds).trials))
-        return searched(count, None), child
+        return searched(self._kept(["trials", self._budget, trials], within_share), workers=workers), child
 
-    def play_off(self, result: Result, child: ChildScore) -> tuple[list[Finalist], float]:
-        """The best of many noisy scores is partly luck, so the best trials run again. Also gives seconds a sample."""
-        policies = {f"Trial {trial.number + 1}": trial.policy for trial in result.top(_FINALISTS)}
-        if len(policies) > 1:
-            policies[f"The best {len(policies)} joined"] = result.join(_FINALISTS)
+    def play_off(self, result: Result, child: ChildScore) -> list[Finalist]:
+        """The best of many noisy scores is partly luck, so the best trials run again."""
+        policies = _finalists(result)
         halt, jobs = threading.Event(), [(name, seed) for name in policies for seed in range(_PLAY_OFF_SEEDS)]
 
-        def timed(name: str, seed: int) -> list[float]:
-            start, fresh = time.monotonic(), stream("play-off", self._task.seed, seed)
-            scores = []
-            for score in ChildScore(self._task, child.epochs, child.samples, fresh)(policies[name]):
-                if halt.is_set():
-                    raise CancelledError
-                scores.append(score)
-            return [scores[-1], time.monotonic() - start]
+        def final_score(policy: Policy, seed: int) -> float:
+            stages = ChildScore(self._task, child.epochs, child.samples, stream("play-off", self._task.seed, seed))
+            running, score = stages(policy), math.nan
+            while not halt.is_set():
+                try:
+                    score = next(running)
+                except StopIteration:
+                    return score
+            raise CancelledError
 
         def kept(job: tuple[str, int]) -> Any:
             what = ["play-off", described(policies[job[0]]), child.epochs, child.samples, job[1]]
-            return self._kept(what, lambda: timed(*job))
+            return self._kept(what, partial(final_score, policies[job[0]], job[1]))
 
-        scores, seconds = {name: list[float]() for name in policies}, []
+        scores = {name: list[float]() for name in policies}
+        self._progress("Training the finalists again")
         with ThreadPoolExecutor(self._workers) as pool:
             try:
-                self._progress("Training the finalists again")
-                for (name, _), (score, taken) in zip(jobs, pool.map(kept, jobs), strict=True):
+                for done, ((name, _), score) in enumerate(zip(jobs, pool.map(kept, jobs), strict=True), 1):
                     scores[name].append(score)
-                    seconds.append(taken)
-                    self._progress(f"Training the finalists again: {len(seconds)} of {len(jobs)}")
+                    self._progress(f"Training the finalists again: {done} of {len(jobs)}")
             finally:
                 halt.set()
         finalists = [Finalist(name, policy, fmean(scores[name])) for name, policy in policies.items()]
-        # A trial's three looks at the validation samples cost about as much as training on them once.
-        work = child.epochs * len(self._task.some(child.samples)) + len(self._task.validation)
-        return sorted(finalists, key=lambda finalist: -finalist.score), fmean(seconds) / work
+        return sorted(finalists, key=lambda finalist: -finalist.score)
 
-    def compare(self, finalists: list[Finalist], pace: float, seeds: int) -> Comparison:
+    def compare(self, finalists: list[Finalist], seeds: int) -> Comparison:
         task = self._task
-        policies: dict[str, Policy] = dict(zip((LEARNED, RUNNER_UP), (each.policy for each in finalists), strict=False))
+        policies = dict(zip((LEARNED, RUNNER_UP), (each.policy for each in finalists), strict=False))
         policies[RANDOM] = self._space.sample(stream("random policy", task.seed))
         rounds = math.ceil((len(task.baselines) + len(policies)) * seeds / self._workers)
 
         def affordable() -> int:
+            speed = self._speed([*task.baselines.values(), *map(task.recipe, policies.values())])
             seconds = _MARGIN * min(self._left(), (1 - _SEARCH_SHARE) * self._budget) - _REPORT_SECONDS
-            samples = seconds / rounds / pace - len(task.test) / 3
+            samples = speed * seconds / rounds - len(task.test) / 3  # testing costs a third of training
             return min(max(int(samples / (len(task.train) + len(task.validation))), 1), _MOST_EPOCHS)
 
         def note(done: int, total: int) -> None:
@@ -209,3 +223,27 @@ class _Learning:
         self._progress("Comparing with the free recipes")
         epochs = self._kept(["epochs", self._budget, seeds], affordable)
         return compare(task, policies, seeds, epochs=epochs, workers=self._workers, store=self._store, progress=note)
+
+    def _speed(self, recipes: list[Op]) -> float:
+        """The samples a second that each worker trains on, while all are busy with a mix of these recipes."""
+        part, seconds = self._task.train + self._task.validation, min(_TIMING_SHARE * self._left(), _MOST_TIMING)
+
+        def timed(worker: int) -> float:
+            child, samples = self._task.child(OneOf(recipes), _NEVER_ENDING, worker, part), 0
+            start = time.monotonic()
+
+            def is_over() -> bool:
+                return samples > 0 and time.monotonic() > start + seconds
+
+            def batches() -> Iterator[Any]:
+                nonlocal samples
+                for batch in takewhile(lambda _: not is_over(), child.loader):
+                    samples += len(batch.indices)
+                    yield batch
+
+            while not is_over():
+                child.learn(batches())
+            return samples / (time.monotonic() - start)
+
+        with ThreadPoolExecutor(self._workers) as pool:
+            return fmean(pool.map(timed, range(self._workers)))

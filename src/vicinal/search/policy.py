@@ -99,12 +99,20 @@ class Policy(Container):
         given = list(policies)
         if not given or not all(isinstance(policy, Policy) for policy in given):
             checks.refuse("Policy.join", "policies", "one or more policies", given)
-        turns, subs, weights = max(1, *(policy.turns for policy in given)), [], list[float]()
-        for policy in given:
-            for steps in policy.sub_policies or [()]:
-                subs.append([replace(step, probability=step.probability * (policy.turns / turns)) for step in steps])
-            weights += policy.shares or [1.0]
+        turns = max(1, *(policy.turns for policy in given))
+        subs = [
+            [replace(step, probability=step.probability * (policy.turns / turns)) for step in steps]
+            for policy in given
+            for steps in policy.sub_policies or [()]
+        ]
+        weights = [share for policy in given for share in policy.shares or [1.0]]
         return cls(subs, weights if len(set(weights)) > 1 else None, turns)
+
+    def without(self, *names: str) -> Self:
+        """The policy less the steps with these names. The others run as often as before, and equals are merged."""
+        kept = ([step for step in steps if step.name not in names] for steps in self.sub_policies)
+        subs, weights = _merged(zip(kept, self.shares, strict=True))
+        return replace(self, sub_policies=subs, weights=weights)
 
     @cached_property
     def steps(self) -> Sequence[Step]:
@@ -138,16 +146,8 @@ class Policy(Container):
     @cached_property
     def _distinct(self) -> tuple[list[list[Step]], list[float]]:
         """Sub-policies that do the same are one outcome."""
-        subs: list[list[Step]] = []
-        shares: list[float] = []
-        for steps, share in zip(self.sub_policies, self.shares, strict=True):
-            running = [step for step in steps if step.probability]
-            if running in subs:
-                shares[subs.index(running)] += share
-            elif share:
-                subs.append(running)
-                shares.append(share)
-        return subs, shares
+        running = ([step for step in steps if step.probability] for steps in self.sub_policies)
+        return _merged(zip(running, self.shares, strict=True))
 
     @cached_property
     def choices(self) -> Sequence[Choice]:
@@ -190,6 +190,19 @@ class Policy(Container):
             f"  {share:4.0%}  {_in_words(steps)}" for steps, share in zip(self.sub_policies, self.shares, strict=True)
         ]
         return "\n".join(["Policy: one of these" + (f", {self.turns} times over" if self.turns > 1 else ""), *lines])
+
+
+def _merged(weighted: Iterable[tuple[list[Step], float]]) -> tuple[list[list[Step]], list[float]]:
+    """Each sub-policy once, with the sum of its weights. By equality, as a user's op may have no hash."""
+    subs: list[list[Step]] = []
+    weights: list[float] = []
+    for steps, weight in weighted:
+        if steps in subs:
+            weights[subs.index(steps)] += weight
+        elif weight:
+            subs.append(steps)
+            weights.append(weight)
+    return subs, weights
 
 
 def _in_words(steps: Sequence[Step]) -> str:

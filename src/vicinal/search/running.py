@@ -14,7 +14,7 @@ from vicinal.search.methods import METHODS, Method
 from vicinal.search.policy import Policy
 from vicinal.search.results import Result, SearchError, Trial
 from vicinal.search.spaces import Params, Point, Space
-from vicinal.search.study import Study
+from vicinal.search.study import Study, open_study
 
 Score = Callable[[Policy], Any]
 MAX_WORKERS = 256
@@ -60,8 +60,8 @@ def run(
     chosen = METHODS[checks.option("run", "method", method, METHODS)](space.decisions, seed)
     # Strong augmentation starts slowly, so only the weakest third is stopped.
     pruner = pruner or library.optuna().pruners.PercentilePruner(67, n_startup_trials=5)
-    study = Study(storage, space, {str(name): str(value) for name, value in (about or {}).items()})
-    return _Search(score, space, chosen, study, starts, pruner, most, end, on_trial).run(workers)
+    with open_study(storage, space, about or {}) as study:
+        return _Search(score, space, chosen, study, starts, pruner, most, end, on_trial).run(workers)
 
 
 class _Search:
@@ -79,8 +79,9 @@ class _Search:
     ) -> None:
         self._score, self._space, self._method, self._study = score, space, method, study
         self._starts, self._pruner, self._end, self._on_trial = starts, pruner, end, on_trial
-        # A study with only failures had a broken score, and gets its whole budget again.
-        self._old_failures = len(study.trials) if all(trial.state == "failed" for trial in study.trials) else 0
+        # A study that gave up had a broken score, and gets its whole budget again.
+        gave_up = len(study.trials) >= min(most, _FAILURES) and all(trial.state == "failed" for trial in study.trials)
+        self._old_failures = len(study.trials) if gave_up else 0
         self._most = most + self._old_failures
         self._lock, self._halt = threading.Lock(), threading.Event()
         self._told = 0

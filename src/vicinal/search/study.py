@@ -7,11 +7,12 @@ of a killed attempt is used again.
 import math
 import os
 import socket
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from typing import Any
+from uuid import uuid4
 
 import psutil
 
@@ -29,17 +30,17 @@ _STATES = {"complete": "COMPLETE", "stopped": "PRUNED", "failed": "FAIL"}
 class Study:
     """Not for several threads at once. `about` is whatever else must be the same for scores to be compared."""
 
-    def __init__(self, storage: Any, space: Space, about: Mapping[str, Any]) -> None:
+    def __init__(self, storage: Any, where: str, space: Space, about: Mapping[str, Any]) -> None:
         self._space, self._distributions = space, library.distributions(space.decisions)
         self._state = library.optuna().trial.TrialState
-        self._storage, where = opened(storage)
+        self._storage = storage
         self.optuna = library.study_in(self._storage, _NAME)
         self._id = self._storage.get_study_id_from_name(_NAME)
         header = {"format": FORMAT, "version": VERSION, "space": space.description(), "about": dict(about)}
         if "header" not in self.optuna.user_attrs:
             self.optuna.set_user_attr("header", header)
         _check_header(self.optuna.user_attrs["header"], header, where)
-        self._owner = [socket.gethostname(), os.getpid(), _start_of(psutil.Process())]
+        self._owner = [socket.gethostname(), os.getpid(), _start_of(psutil.Process()), uuid4().hex]
         self.trials: list[Trial] = []  # in the order in which they were seen to end
         self._numbers: set[int] = set()
         self._lowest_free = 0
@@ -67,7 +68,7 @@ class Study:
         if "number" not in notes:  # not one of ours
             return
         if not attempt.state.is_finished():
-            if self._may_be_running(*notes["owner"]):
+            if self._may_be_running(*notes["owner"][:3]):
                 self._open[attempt.number] = attempt
         elif attempt.state != self._state.FAIL or "error" in notes:
             state: Any = next(ours for ours, theirs in _STATES.items() if theirs == attempt.state.name)
@@ -135,15 +136,30 @@ class Study:
         """A failure without an error is no trial at all."""
         self.end(handle, "failed")
 
+    def release(self) -> None:
+        """Give up what is still open. This process may live on, and others would wait for it."""
+        self.refresh()
+        for attempt in self._open.values():
+            if attempt.user_attrs["owner"] == self._owner:
+                self.abandon(self._id_of(attempt.number))
 
-def settled(storage: Any, name: str, work: Callable[[], Any]) -> Any:
-    """The plain value that a study keeps under a name. The first process to finish `work` sets it for all."""
-    study = library.study_in(opened(storage)[0], _NAME)
-    if name not in study.user_attrs:
-        value = work()
-        if name not in study.user_attrs:
-            study.set_user_attr(name, value)
-    return study.user_attrs[name]
+    def settled(self, name: str, work: Callable[[], Any]) -> Any:
+        """The plain value that is kept under a name. The first process to finish `work` sets it for all."""
+        if name not in self.optuna.user_attrs:
+            value = work()
+            if name not in self.optuna.user_attrs:
+                self.optuna.set_user_attr(name, value)
+        return self.optuna.user_attrs[name]
+
+
+@contextmanager
+def open_study(storage: Any, space: Space, about: Mapping[str, Any]) -> Iterator[Study]:
+    with opened(storage) as (database, where):
+        study = Study(database, where, space, {str(name): str(value) for name, value in about.items()})
+        try:
+            yield study
+        finally:
+            study.release()
 
 
 def _start_of(process: psutil.Process) -> float:
@@ -164,7 +180,7 @@ def _check_header(stored: Any, ours: dict[str, Any], where: str) -> None:
         )
     for name in sorted(stored["about"].keys() | ours["about"].keys()):
         if (theirs := stored["about"].get(name)) != (given := ours["about"].get(name)):
-            raise ValueError(f"The study in {where} was made with other {name}: {theirs}, not {given}. {way_out}")
+            raise ValueError(f"The study in {where} differs in its {name}: {theirs}, not {given}. {way_out}")
 
 
 def _difference(stored: dict[str, Any], ours: dict[str, Any]) -> str:

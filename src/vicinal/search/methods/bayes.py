@@ -16,7 +16,7 @@ from vicinal.search.spaces import Decision, Point
 
 _RANDOM_TRIALS = 8
 _PARENTS = 3
-_ANEW = 5  # decisions
+_ANEW = 5  # decisions, or a third of a small space's
 _CANDIDATES = 4  # for each of them. More would always pick the same
 _MOST_KEPT, _BEST_KEPT, _LATEST_KEPT = 300, 30, 170  # TPE's time grows with its history
 
@@ -39,7 +39,7 @@ class Bayes(Method):
         sampler = library.optuna().samplers.TPESampler(
             n_startup_trials=0, n_ei_candidates=_CANDIDATES, seed=seed, multivariate=False, constant_liar=False
         )
-        for place in rng.permutation(self._open)[:_ANEW]:
+        for place in rng.permutation(self._open)[: min(_ANEW, max(2, len(self._open) // 3))]:
             name = self.decisions[place].name
             point[place] = sampler.sample_independent(study, self._history[-1], name, self._distributions[name])
         return tuple(point)

@@ -35,7 +35,7 @@ def page(findings: Findings) -> str:
         records=records,
         effects=known,
         unknown=[effect.op for effect in effects if effect not in known],
-        examples=examples(findings.task, findings.learned),
+        examples=examples(findings.task, findings.learned if findings.learned.usage else findings.task.form.preset),
         accuracy_axis=Axis.around(accuracies),
         effect_axis=Axis.around([0, *(end for effect in known for end in effect[1:])]),
         score_axis=Axis.around([trial.score for trial in scored]),
