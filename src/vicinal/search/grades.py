@@ -1,7 +1,8 @@
 """What a strength from 0 to 1 means for our own ops, and which of them a search tries unless it is told."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 from vicinal.core.compose import OneOf
 from vicinal.core.op import Op
@@ -10,7 +11,8 @@ from vicinal.core.op import Op
 Grade = Callable[[Any, float, bool], Op]
 
 
-class _Scale(NamedTuple):
+@dataclass(frozen=True)
+class _Scale:
     """A picture op's one value. `standard` is AutoAugment's strongest, and `wide` TrivialAugment's."""
 
     argument: str
@@ -19,7 +21,7 @@ class _Scale(NamedTuple):
     wide: float
     signed: bool = False
     whole: bool = False
-    others: Mapping[str, Any] = {}
+    others: Mapping[str, Any] = field(default_factory=dict)
 
     def __call__(self, kind: Any, strength: float, up_to: bool) -> Op:
         change = strength * ((self.wide if up_to else self.standard) - self.neutral)

@@ -160,7 +160,7 @@ class Policy(Container):
         """By sub-policy and place in it: the op's number, and its probability."""
         subs = self._distinct[0]
         shape = len(subs), max(map(len, subs), default=0)
-        numbers, chances, ops = np.zeros(shape, np.int64), np.zeros(shape), []
+        numbers, chances, ops = np.zeros(shape, np.int64), np.zeros(shape), list[Op]()
         for sub, steps in enumerate(subs):
             for place, step in enumerate(steps):
                 numbers[sub, place], chances[sub, place] = len(ops), step.probability
