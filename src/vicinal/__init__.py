@@ -24,7 +24,9 @@ _HOMES = {
     "RandomApply": "core.compose",
     "Refurbish": "core.refurbish",
     "SampleError": "core.errors",
+    "Shards": "loading.sources.shards",
     "Shared": "core.compose",
+    "StorageError": "core.errors",
     "Table": "loading.sources.table",
     "Views": "core.views",
     "Wrap": "loading.sources.wrap",
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
     from vicinal import audio, diversity, image, ray, risk, search, text
     from vicinal.core.compose import Compose, OneOf, PerSample, RandomApply, Shared
     from vicinal.core.custom import Lambda
-    from vicinal.core.errors import DecodeError, SampleError
+    from vicinal.core.errors import DecodeError, SampleError, StorageError
     from vicinal.core.gaussian import GaussianNoise
     from vicinal.core.mixup import MixUp
     from vicinal.core.op import Op
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
     from vicinal.loading.sources.coco import Coco
     from vicinal.loading.sources.image_folder import ImageFolder
     from vicinal.loading.sources.mask_folder import MaskFolder
+    from vicinal.loading.sources.shards import Shards
     from vicinal.loading.sources.table import Table
     from vicinal.loading.sources.wrap import Wrap
 else:
@@ -84,7 +87,9 @@ __all__ = [
     "RandomApply",
     "Refurbish",
     "SampleError",
+    "Shards",
     "Shared",
+    "StorageError",
     "Table",
     "Views",
     "Wrap",

@@ -11,6 +11,7 @@ from vicinal.cli.diversity import diversity
 from vicinal.cli.preview.command import preview
 from vicinal.cli.search import search
 from vicinal.cli.terminal import complain
+from vicinal.core.errors import StorageError
 
 app = typer.Typer(
     help="Fast, exactly repeatable data augmentation.",
@@ -31,7 +32,7 @@ def _register(command: Callable[..., None]) -> None:
             command(**arguments)
         except BrokenPipeError:
             raise  # as after `| head`; Typer ends quietly
-        except (ValueError, OSError, MemoryError, ImportError) as mistake:
+        except (ValueError, OSError, MemoryError, ImportError, StorageError) as mistake:
             complain(mistake)
             raise typer.Exit(2) from mistake
 

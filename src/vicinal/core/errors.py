@@ -9,6 +9,10 @@ class DecodeError(SampleError):
     """A sample could not be read. These are the errors that `on_error="skip"` leaves out."""
 
 
+class StorageError(RuntimeError):
+    """A server or a shard can't be reached, or has changed. No sample is to blame, so `on_error="skip"` skips none."""
+
+
 class RowError(ValueError):
     """An op can't take one row of its chunk. The loader knows which sample that is, and names it."""
 

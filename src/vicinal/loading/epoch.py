@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from vicinal.loading.job import Job
 from vicinal.loading.pace import Pace
 from vicinal.loading.share import Share
 from vicinal.loading.stats import Stats
+from vicinal.loading.storage.remote import IN_FLIGHT
+from vicinal.loading.storage.requests import Requests
 from vicinal.loading.work import Failure, Work
 from vicinal.loading.workers import Pending, Workers
 
@@ -48,6 +51,7 @@ class Epoch:
     stats: Stats
     _failures: dict[int, Failure] = field(default_factory=dict)
     _labels: dict[int, Any] = field(default_factory=dict)
+    _requests: WeakSet[Requests] = field(default_factory=WeakSet)
 
     def batches(self) -> Generator[tuple[Batch, int], None, None]:
         """Each batch, and how many of the share's steps are then done."""
@@ -66,6 +70,8 @@ class Epoch:
                     owed -= 1
                     yield batch, len(self.share) - owed if self._keeps_step else number + 1
         finally:
+            for requests in list(self._requests):
+                requests.cancel()
             self._workers.stop()
             self._pending.clear()
             del self._assembly
@@ -101,17 +107,22 @@ class Epoch:
 
     def _submit_beyond(self, end: int) -> None:
         ahead, total = max(_BATCHES_AHEAD * self.share.batch_size, 2 * self.threads * self.pace.size), self._ends[-1]
+        ahead = max(ahead, IN_FLIGHT * self.work.source.is_remote)
         if self.work.mixing:
             ahead = max(_BATCHES_AHEAD, self.threads + 1) * self.share.batch_size
         while self._submitted < min(end + ahead, total):
             if self.work.mixing:
                 stop = self._ends.item(self._ends.searchsorted(self._submitted, "right"))
-            elif self.pace.settled or len(self._pending) < 2 * self.threads:
+            elif self.pace.settled or self.work.source.is_remote or len(self._pending) < 2 * self.threads:
                 stop = self._submitted + self.pace.next_size(int(total) - self._submitted, self.threads)
             else:
                 break
             stop += -stop % self.work.whole_groups
-            task = partial(_run, self._positions[self._submitted : stop], self.work, self._assembly)
+            positions, requests = self._positions[self._submitted : stop], Requests()
+            if self.work.source.is_remote:  # so that the bytes arrive while earlier chunks are worked on
+                self._requests.add(requests)
+                self.work.reader.request(self.work.indices(positions), requests)
+            task = partial(_run, positions, self.work, self._assembly, requests)
             self._pending.append((stop, self._workers.submit(task)))
             self._submitted = stop
 
@@ -157,8 +168,8 @@ class Epoch:
         )
 
 
-def _run(positions: Ints, work: Work, assembly: Assembly) -> _Finished:
-    job, began, sinks = Job(), perf_counter(), []
+def _run(positions: Ints, work: Work, assembly: Assembly, requests: Requests) -> _Finished:
+    job, began, sinks = Job(requests=requests), perf_counter(), []
 
     def write(plan: Any, keys: Any, readable: Ints) -> None:
         sinks.append(BatchRows(assembly, readable))

@@ -1,6 +1,6 @@
 """Image files on their way to the kernels: headers first, then only the pixels that the plan needs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -17,6 +17,7 @@ from vicinal.image.codec.file import ImageFile
 from vicinal.image.plan import ImagePlan
 from vicinal.loading.cache.store import Store
 from vicinal.loading.job import Job
+from vicinal.loading.storage.requests import Requests
 
 _RUN_BYTES = 1 << 20  # decoded before the kernels take over, so that the pixels are still in the CPU's cache
 _LARGE_PIXELS = 4_000_000
@@ -32,7 +33,9 @@ class Files(Protocol):
     @property
     def mask_files(self) -> "Files | None": ...
 
-    def file_bytes(self, index: int) -> bytes: ...
+    def request(self, indices: Ints, requests: Requests) -> None: ...
+
+    def reading(self, indices: Ints, job: Job) -> Callable[[int], bytes]: ...
 
     def open(self, data: bytes) -> ImageFile: ...
 
@@ -59,6 +62,9 @@ class ImageFiles:
 
     def stamps(self, indices: Ints) -> Ints:
         return self.files.stamps(indices)
+
+    def request(self, indices: Ints, requests: Requests) -> None:
+        self.files.request(indices if self.decoded is None else indices[self.decoded.sizes[indices] == 0], requests)
 
     def read(self, keys: Keys, job: Job) -> Samples:
         chunk = _Chunk(self, keys.indices, job)
@@ -96,10 +102,11 @@ class _Chunk(pictures.Pictures):
             missing = self._claim.missing.tolist()
             self.table = np.ascontiguousarray(self._decoded.details[indices, :_WAITS])
             self.table[:, pictures.ADDRESS] += self._decoded.address
+        file_bytes = reader.files.reading(indices[missing], job)
         for row in missing:
             try:
                 job.enter("read")
-                data = reader.files.file_bytes(self._indices[row])
+                data = file_bytes(self._indices[row])
                 job.enter("decode")
                 file = self._files[row] = reader.files.open(data)
                 self.table[row, :3] = (*file.upright_size, file.channels)

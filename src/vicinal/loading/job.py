@@ -11,6 +11,7 @@ from vicinal.core.keys import Keys
 from vicinal.core.op import Op
 from vicinal.core.plan import Plan, begin
 from vicinal.core.samples import Samples
+from vicinal.loading.storage.requests import Requests
 
 
 @dataclass
@@ -22,6 +23,7 @@ class Job:
     inputs: dict[int, Any] = field(default_factory=dict)
     labels: dict[int, Any] = field(default_factory=dict)
     releases: list[Callable[[], None]] = field(default_factory=list)  # of the cache entries that it holds
+    requests: Requests = field(default_factory=Requests)
     _stage: str = "augment"
     _since: float = field(default_factory=perf_counter)
 
@@ -54,6 +56,9 @@ class Job:
 class Reader(Protocol):
     def read(self, keys: Keys, job: Job) -> Samples:
         """The samples at `keys.indices`, with their targets. Raises UnreadableError, now or when they are fetched."""
+
+    def request(self, indices: Ints, requests: Requests) -> None:
+        """Begin to read those of a remote source's samples that no cache holds."""
 
     def stamps(self, indices: Ints) -> Ints:
         """For each sample, a number that changes when the sample does."""

@@ -33,6 +33,7 @@ from vicinal.loading.share import Share
 from vicinal.loading.sources.arrays import Arrays
 from vicinal.loading.sources.base import Source, digest
 from vicinal.loading.sources.files import FileSource
+from vicinal.loading.sources.stored import Stored
 from vicinal.loading.sources.wrap import Wrap
 from vicinal.loading.state import MAX_EPOCH, Place
 from vicinal.loading.stats import Stats
@@ -302,10 +303,10 @@ class Loader:
     def _work(self, reader: Reader, stages_done: int, epoch: int) -> Work:
         stages, order = list(enumerate(self.pipeline.stages))[stages_done:], self.order
         mixing = self.pipeline if self.pipeline.mixes else None
-        return Work(self.source, reader, stages, order, epoch, order.items(epoch), self._whole_groups, mixing)
+        return Work(self.source.behind, reader, stages, order, epoch, order.items(epoch), self._whole_groups, mixing)
 
     def _new_layers(self, order: Order, epoch: int) -> Layers:
-        return Layers(self.source, self.pipeline.stages, order, epoch, self._settings, self._team.has_company)
+        return Layers(self.source.behind, self.pipeline.stages, order, epoch, self._settings, self._team.has_company)
 
     def _epoch(self, place: Place, stats: Stats) -> Epoch:
         number, share, order = place.epoch, self._share(place.position), self.order
@@ -322,8 +323,8 @@ class Loader:
 def _as_source(source: Any) -> Source:
     if isinstance(source, Source):
         return source
-    # What `random_split` makes of a folder keeps the folder's speed and caches.
+    # What `random_split` makes of a folder keeps the folder's speed and caches. A user's subclass may read otherwise.
     whole = _as_source(source.dataset) if torch.is_subset(source) else None
-    if isinstance(whole, FileSource) and type(whole).__module__.startswith("vicinal."):  # a user's may read otherwise
+    if isinstance(whole, FileSource | Stored) and type(whole).__module__.startswith("vicinal."):
         return whole.subset(source.indices)
     return Arrays(source) if isinstance(source, np.ndarray) or is_tensor(source) else Wrap(source)

@@ -63,7 +63,7 @@ class Loader(loader.Loader):
 
     def _new_layers(self, order: Order, epoch: int) -> Any:
         stages = list(takewhile(lambda stage: not _runs_here(stage, order), self.pipeline.stages))
-        arguments = self.source, stages, order, epoch, self._settings, len(set(self._places))
+        arguments = self.source.behind, stages, order, epoch, self._settings, len(set(self._places))
         actors = ray.start_actors(_Worker, arguments, self._places, self._actor_options)
         self._pace = Pace(self.batch_size, pieces=len(actors))
         return _Workers(actors, self._places, len(stages))
@@ -121,6 +121,9 @@ class _Workers:
     @property
     def reader(self) -> "_Workers":
         return self
+
+    def request(self, indices: Any, requests: Any) -> None:
+        """The workers fetch remote samples themselves."""
 
     def read(self, keys: Keys, job: Job) -> Samples:
         job.enter("elsewhere")

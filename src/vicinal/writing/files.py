@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vicinal.core.errors import RowError, cause_in_words
-from vicinal.loading.sources.files import read_file
-from vicinal.loading.sources.paths import Paths
+from vicinal.loading.storage import places
+from vicinal.loading.storage.files import read_range
 from vicinal.writing.names import Names
 from vicinal.writing.output import Line, Output, Places
 from vicinal.writing.recipe import ORIGINAL, Item, Recipe, Result, Sample
@@ -30,7 +30,7 @@ class Part(NamedTuple):
     prefix: str = ""  # of their entries in the record
 
     @classmethod
-    def of(cls, root: Path, paths: Paths, folder: str = "", prefix: str = "") -> "Part":
+    def of(cls, root: Path, paths: places.Places, folder: str = "", prefix: str = "") -> "Part":
         return cls(root, [os.fsdecode(paths.relative(index)) for index in range(len(paths))], folder, prefix)
 
     def path(self, index: int) -> str:
@@ -94,7 +94,7 @@ class Files(DataSet):
             for part in self.parts:
                 data = b""
                 with suppress(OSError, ValueError):  # it is reported when its turn comes
-                    data = read_file(part.path(index))
+                    data = read_range(part.path(index))
                 digest.update(ascii((part.folder, part.files[index], len(data))).encode())
                 digest.update(data)
                 self._sizes[index] += len(data)
@@ -116,7 +116,7 @@ class Files(DataSet):
         unreadable: dict[int, str] = {}
         for index in dict.fromkeys(item.sample for item in items):
             try:
-                files[index] = [read_file(part.path(index)) for part in self.parts]
+                files[index] = [read_range(part.path(index)) for part in self.parts]
                 originals[index] = self.decode(files[index], index)
             except (OSError, ValueError) as cause:
                 unreadable[index] = cause_in_words(cause)

@@ -31,7 +31,7 @@ class Texts(DataSet):
 
     def places(self, out: Path) -> Places:
         """`out` is the new table, or a folder for it."""
-        path = self._sheet.path
+        path = Path(str(self._sheet.path))
         if out.is_dir() or not out.suffix:
             out = out / path.name
         elif FORMATS.get(out.suffix.lower()) != FORMATS.get(path.suffix.lower()):
@@ -41,7 +41,7 @@ class Texts(DataSet):
         return Places.of_file(out)
 
     def identity(self, progress: Progress) -> Line:
-        with self._sheet.path.open("rb") as file:
+        with open(str(self._sheet.path), "rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return {"input": digest, "column": self._sheet.names[self._column], "encoding": self._sheet.layout.encoding}
 

@@ -82,7 +82,7 @@ def test_channels(root):
         assert_array_equal(clip, np.broadcast_to(own[index], (2, own[index].shape[1])))
     with pytest.raises(vc.SampleError, match="channels="):
         list(make(vc.AudioFolder(root, RATE, channels=None)))
-    with pytest.raises(vc.DecodeError, match="it has 2 channels, and AudioFolder was given channels=3"):
+    with pytest.raises(vc.DecodeError, match="it has 2 channels, and the source was given channels=3"):
         list(make(vc.AudioFolder(root, RATE, channels=3)))
 
 

@@ -17,13 +17,16 @@ from vicinal.core.extras import require
 from vicinal.core.listing import is_sample_file
 
 # The last few can't be read, and are listed so that they are refused and not passed over.
-_AUDIO_ENDINGS = re.compile(r"\.(wave?|rf64|w64|flac|og[ga]|opus|mp3|aif[fc]?|au|caf|sph|m4a|aac|wma|amr)$")
+ENDINGS = (
+    *("wav", "wave", "rf64", "w64", "flac", "ogg", "oga", "opus", "mp3", "aif", "aiff", "aifc", "au", "caf", "sph"),
+    *("m4a", "aac", "wma", "amr"),
+)
 _OTHER_ENDINGS = (".txt", ".json", ".xml", ".csv", ".tsv", ".md", ".npy", ".db", ".ini", ".ogv")
-_SIGNATURES = re.compile(rb"(RIFF|RIFX|RF64)....WAVE|fLaC|OggS|ID3[\2-\4]|FORM....AIF", re.DOTALL)
+SIGNATURES = re.compile(rb"(RIFF|RIFX|RF64)....WAVE|fLaC|OggS|ID3[\2-\4]|FORM....AIF", re.DOTALL)
 
 
 def is_audio(entry: "os.DirEntry[str]") -> bool:
-    return is_sample_file(entry, _AUDIO_ENDINGS, _OTHER_ENDINGS, _SIGNATURES)
+    return is_sample_file(entry, ENDINGS, _OTHER_ENDINGS, SIGNATURES)
 
 
 def read(path: str | os.PathLike[str], sample_rate: int | None = None) -> tuple[Array, int]:
@@ -41,7 +44,7 @@ def read(path: str | os.PathLike[str], sample_rate: int | None = None) -> tuple[
     return clip[0] if len(clip) == 1 else clip, sample_rate or rate
 
 
-def decode(data: bytes, path: str) -> tuple[Array, int]:
+def decode(data: bytes, path: str | None) -> tuple[Array, int]:
     """The samples of the file that has these bytes, as (channels, time) in any order of memory, and their rate."""
     if not data:
         raise ValueError("the file is empty")
@@ -51,7 +54,9 @@ def decode(data: bytes, path: str) -> tuple[Array, int]:
     elif header is not None and header.streamed:
         samples, rate = library.decode(header.with_length(data), None)
     else:
-        samples, rate = library.decode(data, path if path.isascii() and not path.lower().endswith(".raw") else None)
+        samples, rate = library.decode(
+            data, path if path and path.isascii() and not path.lower().endswith(".raw") else None
+        )
     if len(samples) == 0:
         raise ValueError("it holds no samples")
     if rate > MAX_RATE:

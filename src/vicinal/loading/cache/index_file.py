@@ -15,13 +15,13 @@ from vicinal.core.arrays import Ints
 from vicinal.core.errors import cause_in_words
 from vicinal.image.codec.jpeg.index import VERSION
 from vicinal.loading.cache.store import Store
-from vicinal.loading.sources.paths import Paths
+from vicinal.loading.storage.places import Places
 
 
 class IndexFile:
     """Entries are matched to files by a hash of the name. A wrong match is harmless, as its seal won't agree."""
 
-    def __init__(self, folder: Path, paths: Paths, store: Store) -> None:
+    def __init__(self, folder: Path, paths: Places, store: Store) -> None:
         self._paths, self._store = paths, store
         root = hashlib.blake2b(os.fsencode(paths.root), digest_size=8).hexdigest()
         self._path = folder / f"jpeg-index-{root}.v{VERSION}.npz"

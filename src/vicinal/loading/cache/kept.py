@@ -18,6 +18,7 @@ from vicinal.core.sink import Fresh, Sink, copy_rows
 from vicinal.loading.cache.budget import Budget
 from vicinal.loading.cache.store import Store, aligned
 from vicinal.loading.job import Job, Reader
+from vicinal.loading.storage.requests import Requests
 
 _MAX_RANK = 4
 _ARRAYS = ("inputs", "masks")  # lie in the store, one after the other. Other targets are small, and stay objects
@@ -49,6 +50,9 @@ class Kept:
 
     def stamps(self, indices: Ints) -> Ints:
         return self.inner.stamps(indices)
+
+    def request(self, indices: Ints, requests: Requests) -> None:
+        self.inner.request(indices[self.store.sizes[indices] == 0], requests)
 
     def read(self, keys: Keys, job: Job) -> Samples:
         store, indices, stamps = self.store, keys.indices, self.stamps(keys.indices)

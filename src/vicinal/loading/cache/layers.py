@@ -41,7 +41,7 @@ class Settings(NamedTuple):
     @classmethod
     def checked(cls, source: Source, cache: str, cache_bytes: Any, cache_dir: Any) -> "Settings":
         mode = checks.option("Loader", "cache", cache, MODES)
-        if mode in ("index", "decoded") and isinstance(source, Wrap):
+        if mode in ("index", "decoded") and isinstance(source.behind, Wrap):
             raise ValueError(
                 f"Loader: cache={mode!r} needs files. Your own data set may be random, so it is never cached."
             )

@@ -11,7 +11,6 @@ from vicinal.audio.codec import reading
 from vicinal.audio.limits import MAX_RATE
 from vicinal.core import checks
 from vicinal.core.arrays import Array
-from vicinal.core.errors import DecodeError, UnreadableError, cause_in_words
 from vicinal.core.extras import require
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Listed, Samples
@@ -37,12 +36,17 @@ class AudioFolder(FileSource):
         *,
         channels: int | None = 1,
     ) -> None:
-        for module in ("soundfile", "soxr"):
-            require(module, "audio", "AudioFolder")
-        self._rate = checks.whole_number(self, "sample_rate", sample_rate, 1, MAX_RATE)
-        self._channels = None if channels is None else checks.whole_number(self, "channels", channels, 1, _MAX_CHANNELS)
+        self._set_form(self, sample_rate, channels)
         root = Path(root).expanduser()
         self.paths, self.labels, self.classes = list_folder("AudioFolder", root, classes, reading.is_audio)
+
+    def _set_form(self, owner: object, sample_rate: int, channels: int | None) -> None:
+        for module in ("soundfile", "soxr"):
+            require(module, "audio", "Reading audio")
+        self._rate = checks.whole_number(owner, "sample_rate", sample_rate, 1, MAX_RATE)
+        self._channels = (
+            None if channels is None else checks.whole_number(owner, "channels", channels, 1, _MAX_CHANNELS)
+        )
 
     @property
     def sample_rate(self) -> int:
@@ -50,33 +54,17 @@ class AudioFolder(FileSource):
         return self._rate
 
     def __getitem__(self, index: int) -> Any:
-        """A clip and its label, so that torch's data set tools take a folder. A loader doesn't come this way."""
-        try:
-            clip = self._clip(self.file_bytes(index), index)
-        except (OSError, ValueError) as cause:
-            raise DecodeError(f"Cannot read {self.name(index)}: {cause_in_words(cause)}. Replace it.") from cause
-        return clip if self.labels is None else (clip, self.labels.item(index))
+        return self._item(index, self._clip)
 
     def read(self, keys: Keys, job: Job) -> Samples:
-        clips, causes = [], dict[int, Exception]()
-        for index in keys.indices.tolist():
-            try:
-                job.enter("read")
-                data = self.file_bytes(index)
-                job.enter("decode")
-                clips.append(self._clip(data, index))
-            except (OSError, ValueError) as cause:
-                causes[index] = cause
-        if causes:
-            raise UnreadableError(causes)
-        return Listed(clips).beside({}, {"sample_rate": self._rate})
+        return Listed(self._each(keys, job, self._clip)).beside({}, {"sample_rate": self._rate})
 
     def _clip(self, data: bytes, index: int) -> Array:
-        clip, rate = reading.decode(data, self.paths[index])
+        clip, rate = reading.decode(data, self.paths.on_disk(index))
         if self._channels == 1:
             return reading.resampled(reading.mixed_down(clip), rate, self._rate).reshape(-1)
         if self._channels is not None and len(clip) not in (1, self._channels):
-            problem = f"it has {len(clip)} channels, and AudioFolder was given channels={self._channels}"
+            problem = f"it has {len(clip)} channels, and the source was given channels={self._channels}"
             raise ValueError(f"{problem} (channels=1 mixes any file down)")
         clip = reading.resampled(clip, rate, self._rate)
         return np.repeat(clip, self._channels, axis=0) if self._channels and len(clip) == 1 else clip

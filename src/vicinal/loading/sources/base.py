@@ -13,6 +13,7 @@ from vicinal.core.interop import is_tensor, to_array
 from vicinal.core.keys import Keys
 from vicinal.core.samples import Samples
 from vicinal.loading.job import Job
+from vicinal.loading.storage.requests import Requests
 
 
 class Source(ABC):
@@ -25,9 +26,21 @@ class Source(ABC):
     @abstractmethod
     def read(self, keys: Keys, job: Job) -> Samples: ...
 
+    @property
+    def behind(self) -> "Source":
+        """The one that reads the samples, where this one only finds them."""
+        return self
+
+    @property
+    def is_remote(self) -> bool:
+        return False
+
+    def request(self, indices: Ints, requests: Requests) -> None:  # noqa: B027
+        """Begin to read samples that are remote."""
+
     def fingerprint(self) -> int:
         """Tells this data from other data, wherever each is mounted. Saved states hold it, so it must never change."""
-        return digest(len(self), self.labels, *self._identifying())
+        return digest(len(self), self.labels, *self.behind._identifying())
 
     def _identifying(self) -> Iterable[Any]:
         """Besides the labels. It must be quick to get."""

@@ -24,7 +24,7 @@ from vicinal.loading.sources.coco_file import CocoFile, read_coco
 from vicinal.loading.sources.folders import checked_folder, given_classes, some, sort_classes
 from vicinal.loading.sources.image_folder import ImageFolder
 from vicinal.loading.sources.mask_folder import holding
-from vicinal.loading.sources.paths import Paths
+from vicinal.loading.storage.paths import Paths
 
 MAX_KEYPOINTS = 10_000
 _MOST_STRAYS = 0.01  # the share of boxes outside their pictures above which it is no slip

@@ -1,22 +1,27 @@
-"""What sources with a file for each sample have in common."""
+"""What sources have in common whose samples are files, in a folder or within a larger file."""
 
 import copy
-import os
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from vicinal.core.arrays import Ints
+from vicinal.core.errors import DecodeError, UnreadableError, cause_in_words
+from vicinal.core.keys import Keys
+from vicinal.loading.job import Job
 from vicinal.loading.sources.base import Source
-from vicinal.loading.sources.paths import Paths
+from vicinal.loading.storage.places import Places
+from vicinal.loading.storage.requests import Requests
 
-MAX_FILE_BYTES = 2**31
+Decode = Callable[[bytes, int], Any]  # a file's bytes, and its index
 
 
 class FileSource(Source):
-    paths: Paths
+    """A subclass knows what the bytes decode to, and `paths` knows where they are."""
+
+    paths: Places
     classes: list[str]
 
     def __len__(self) -> int:
@@ -30,46 +35,54 @@ class FileSource(Source):
 
     def _keep_only(self, picks: Ints) -> None:
         """Replace, and never change, whatever has an entry for each sample."""
-        self.paths = Paths(self.paths.root, (os.fsdecode(self.paths.relative(index)) for index in picks))
+        self.paths = self.paths.subset(picks)
         self.labels = None if self.labels is None else self.labels[picks]
 
     def _identifying(self) -> Iterable[Any]:
-        return [self.paths.joined]
+        return self.paths.identifying()
 
     def name(self, index: int) -> str:
         return f"{self.paths[index]} (sample {index})"
 
-    def file_bytes(self, index: int) -> bytes:
-        return read_file(self.paths[index])
-
     def stamps(self, indices: Ints) -> Ints:
-        return np.array([_stamp(self.paths[index]) for index in indices.tolist()], np.int64)
+        return self.paths.stamps(indices)
 
+    def file_bytes(self, index: int) -> bytes:
+        return self.paths.read(index)
 
-def read_file(path: str) -> bytes:
-    # Half the system calls of open().read(), each of which hands the GIL over.
-    file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-    try:
-        size = os.fstat(file).st_size
-        if size > MAX_FILE_BYTES:
-            raise ValueError(f"the file is larger than {MAX_FILE_BYTES // 2**30} GiB")
-        parts = []
-        while size > 0 and (part := os.read(file, size)):
-            parts.append(part)
-            size -= len(part)
-        return b"".join(parts)
-    finally:
-        os.close(file)
+    @property
+    def is_remote(self) -> bool:
+        return self.paths.is_remote
 
+    def request(self, indices: Ints, requests: Requests) -> None:
+        requests.send(self.paths, indices.tolist())
 
-def _stamp(path: str) -> int:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return time.monotonic_ns()  # matches no entry, so the file is read, and that says why
-    # A second write within one tick of the file system's clock would leave the same times, so let the tick pass.
-    tick = 0.02 if status.st_ctime_ns % 10**9 else 2
-    age = time.time() - status.st_ctime
-    if abs(age) < tick:
-        time.sleep(tick - age)
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+    def reading(self, indices: Ints, job: Job) -> Callable[[int], bytes]:
+        """`file_bytes` for these samples. Remote ones are all asked for at once."""
+        if not self.is_remote:
+            return self.file_bytes
+        self.request(indices, job.requests)
+        return partial(job.requests.read, self.paths)
+
+    def _each(self, keys: Keys, job: Job, decode: Decode) -> list[Any]:
+        samples, causes, file_bytes = [], dict[int, Exception](), self.reading(keys.indices, job)
+        for index in keys.indices.tolist():
+            try:
+                job.enter("read")
+                data = file_bytes(index)
+                job.enter("decode")
+                samples.append(decode(data, index))
+            except (OSError, ValueError) as cause:
+                causes[index] = cause
+        if causes:
+            raise UnreadableError(causes)
+        return samples
+
+    def _item(self, index: int, decode: Decode) -> Any:
+        """A sample and its label, so that torch's data set tools take a source. A loader doesn't come this way."""
+        index = range(len(self))[index]
+        try:
+            sample = decode(self.file_bytes(index), index)
+        except (OSError, ValueError) as cause:
+            raise DecodeError(f"Cannot read {self.name(index)}: {cause_in_words(cause)}. Replace it.") from cause
+        return sample if self.labels is None else (sample, self.labels.item(index))

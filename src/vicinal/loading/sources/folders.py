@@ -1,8 +1,7 @@
 """Finding samples and classes in a folder."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,14 +9,8 @@ import numpy as np
 
 from vicinal.core import checks
 from vicinal.core.arrays import Ints
-from vicinal.loading.sources.paths import Paths
-
-_SYSTEM_FOLDERS = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
-_TRAINING = re.compile(r"(.*[_\-. ])?train(ing)?([_\-. \d].*|set)?", re.IGNORECASE)
-_EVALUATION = re.compile(r"(.*[_\-. ])?(val|valid|validation|test|testing|dev|eval)([_\-. \d].*|set)?", re.IGNORECASE)
-_MAX_DEPTH = 100
-
-IsSample = Callable[["os.DirEntry[str]"], bool]
+from vicinal.core.listing import EVALUATION, TRAINING, IsSample, visible, walk
+from vicinal.loading.storage.paths import Paths
 
 
 class Listing(NamedTuple):
@@ -41,19 +34,19 @@ def checked_folder(owner: str, path: str | os.PathLike[str]) -> Path:
 
 def all_files(root: Path, is_sample: IsSample) -> list[str]:
     """The samples at any depth, relative to the root."""
-    return [relative[1:] for relative in _walk(root, "", is_sample, ())]
+    return [relative[1:] for relative in walk(root, "", is_sample, ())]
 
 
 def list_folder(owner: str, root: Path, classes: Sequence[Any] | None, is_sample: IsSample) -> Listing:
     """Class folders, or a flat folder without labels."""
     root = checked_folder(owner, root)
     folders = _class_folders(root)
-    loose = [entry.name for entry in _visible(root) if not entry.is_dir() and is_sample(entry)]
+    loose = [entry.name for entry in visible(root) if not entry.is_dir() and is_sample(entry)]
     counts: list[int] = []
 
     def in_classes() -> Iterator[str]:
         for folder in folders:
-            found = list(_walk(root / folder, folder, is_sample, (os.path.realpath(root),)))
+            found = list(walk(root / folder, folder, is_sample, (os.path.realpath(root),)))
             counts.append(len(found))
             yield from found
 
@@ -77,27 +70,8 @@ def list_folder(owner: str, root: Path, classes: Sequence[Any] | None, is_sample
     return Listing(paths, np.repeat([numbers.get(folder, -1) for folder in folders], counts), names)
 
 
-def _visible(folder: Path) -> list["os.DirEntry[str]"]:
-    with os.scandir(folder) as entries:
-        shown = (entry for entry in entries if not entry.name.startswith(".") and entry.name not in _SYSTEM_FOLDERS)
-        return sorted(shown, key=lambda entry: entry.name)
-
-
 def _class_folders(root: Path) -> list[str]:
-    return sort_classes([entry.name for entry in _visible(root) if entry.is_dir()])
-
-
-def _walk(folder: Path, relative: str, is_sample: IsSample, parents: tuple[str, ...]) -> Iterator[str]:
-    real = os.path.realpath(folder)
-    if real in parents:  # a link back up, whose files are listed already
-        return
-    if len(parents) > _MAX_DEPTH:
-        raise ValueError(f"Folders are nested more than {_MAX_DEPTH} deep in {parents[0]}")
-    for entry in _visible(folder):
-        if entry.is_dir():
-            yield from _walk(folder / entry.name, relative + os.sep + entry.name, is_sample, (*parents, real))
-        elif is_sample(entry):
-            yield relative + os.sep + entry.name
+    return sort_classes([entry.name for entry in visible(root) if entry.is_dir()])
 
 
 def given_classes(owner: str, classes: Sequence[Any]) -> list[str]:
@@ -111,15 +85,15 @@ def given_classes(owner: str, classes: Sequence[Any]) -> list[str]:
 
 def _check_splits(owner: str, root: Path, folders: list[str]) -> None:
     """Refuse the two mistakes that give wrong labels and no other sign."""
-    training = [name for name in folders if _TRAINING.fullmatch(name)]
+    training = [name for name in folders if TRAINING.fullmatch(name)]
     if (
         training
-        and all(name in training or _EVALUATION.fullmatch(name) for name in folders)
+        and all(name in training or EVALUATION.fullmatch(name) for name in folders)
         and (len(folders) > 1 or _class_folders(root / training[0]))
     ):
         problem = f"the folders in {root} ({some(folders)}) look like splits, not classes"
         raise ValueError(f"{owner}: {problem}. Pass one of them, or pass classes= if they are classes.")
-    if not _EVALUATION.fullmatch(root.name) or not os.access(root.parent, os.R_OK):
+    if not EVALUATION.fullmatch(root.name) or not os.access(root.parent, os.R_OK):
         return
     siblings = {
         name: _class_folders(root.parent / name)
@@ -135,7 +109,7 @@ def _check_splits(owner: str, root: Path, folders: list[str]) -> None:
 
 def _is_training_twin(name: str, evaluation: str) -> bool:
     """`train` is, and so is `seg_train` for `seg_test`; `cats_train` for `dogs_test` is not."""
-    match, other = _TRAINING.fullmatch(name), _EVALUATION.fullmatch(evaluation)
+    match, other = TRAINING.fullmatch(name), EVALUATION.fullmatch(evaluation)
     return (
         match is not None
         and other is not None

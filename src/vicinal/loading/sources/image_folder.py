@@ -14,10 +14,11 @@ from vicinal.core import checks
 from vicinal.core.arrays import Ints
 from vicinal.core.errors import DecodeError, RowError, SampleError, UnreadableError, cause_in_words
 from vicinal.core.keys import Keys
+from vicinal.core.listing import is_sample_file
 from vicinal.core.samples import Samples
 from vicinal.image.codec.exact import DeepFile
 from vicinal.image.codec.file import ImageFile
-from vicinal.image.codec.reading import open_image, read
+from vicinal.image.codec.reading import decoded, open_image
 from vicinal.image.codec.stored import open_stored
 from vicinal.image.ops.base import ALL_DTYPES
 from vicinal.image.pictures import BYTE, Pictures
@@ -28,9 +29,12 @@ from vicinal.loading.sources.files import FileSource
 from vicinal.loading.sources.folders import list_folder
 
 # HEIC can't be read, and is listed so that it is refused and not passed over.
-_IMAGE_ENDINGS = re.compile(r"\.(jpe?g|jpe|jfif|png|gif|bmp|tiff?|webp|avif|p[pgbn]m|jp2|tga|hei[cf])$")
+ENDINGS = (
+    *("jpg", "jpeg", "jpe", "jfif", "png", "gif", "bmp", "tif", "tiff", "webp", "avif", "ppm", "pgm", "pbm", "pnm"),
+    *("jp2", "tga", "heic", "heif"),
+)
 _OTHER_ENDINGS = (".txt", ".json", ".xml", ".csv", ".md", ".npy", ".db", ".ini")
-_SIGNATURES = re.compile(
+SIGNATURES = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|BM....\0\0\0\0|II\*\0|MM\0\*|RIFF....WEBP|....ftypavif", re.DOTALL
 )
 
@@ -66,8 +70,7 @@ class ImageFolder(FileSource):
         index = range(len(self))[index]
         if self.target_names or self._is_exact:
             return self._row(index)
-        picture = read(self.paths[index])
-        return picture if self.labels is None else (picture, self.labels.item(index))
+        return self._item(index, lambda data, _: decoded(data))
 
     def _row(self, index: int) -> Any:
         try:
@@ -126,10 +129,4 @@ def is_image_or_array(entry: "os.DirEntry[str]") -> bool:
 
 
 def is_image(entry: "os.DirEntry[str]") -> bool:
-    name = entry.name.lower()
-    if _IMAGE_ENDINGS.search(name):
-        return entry.is_file() or not os.path.exists(entry)  # a broken link is a sample that can't be read
-    if name.endswith(_OTHER_ENDINGS) or not entry.is_file():
-        return False
-    with open(entry, "rb") as file:
-        return _SIGNATURES.match(file.read(16)) is not None
+    return is_sample_file(entry, ENDINGS, _OTHER_ENDINGS, SIGNATURES)

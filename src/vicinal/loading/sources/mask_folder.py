@@ -22,7 +22,8 @@ from vicinal.loading.job import Job
 from vicinal.loading.sources.folders import all_files, checked_folder
 from vicinal.loading.sources.image_folder import ImageFolder, checked_dtype, is_image_or_array
 from vicinal.loading.sources.pairing import Side, paired
-from vicinal.loading.sources.paths import Paths
+from vicinal.loading.storage.paths import Paths
+from vicinal.loading.storage.places import Places
 
 _MASK_DTYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "int64", "float32", "float64", "bool")
 Colour = int | Sequence[int]
@@ -75,7 +76,7 @@ class MaskFolder(ImageFolder):
         self.mask_files.set_dtype(self._checked_mask_dtype(mask_dtype, colours, threshold))
 
     @property
-    def mask_paths(self) -> Paths:
+    def mask_paths(self) -> Places:
         return self.mask_files.paths
 
     @property

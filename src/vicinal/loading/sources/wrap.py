@@ -18,8 +18,9 @@ from vicinal.core.places import holds_places, picture_size
 from vicinal.core.samples import Listed, Samples
 from vicinal.core.targets import NAMES, checked_settings, rows_of
 from vicinal.loading.job import Job
-from vicinal.loading.sources import row_targets
+from vicinal.loading.sources import hugging_face, row_targets
 from vicinal.loading.sources.base import Row, Source, snapshot
+from vicinal.loading.sources.files import FileSource
 from vicinal.loading.sources.row_targets import Found
 
 _INPUT_NAMES = ("image", "img", "input", "inputs", "pixel_values", "x", "text")
@@ -84,6 +85,27 @@ class Wrap(Source):
         settings = {"mask_fill": mask_fill, "box_format": box_format, "keypoint_pairs": keypoint_pairs}
         self._settings = checked_settings(self, {"sample_rate": sample_rate, **settings})
         self._first: dict[str, Any] = {}  # what the first row that was read had, which all must have
+        self._fast = self._fast_source() if hugging_face.is_plain(dataset) and not targets else None
+        if self._fast is not None:
+            self.labels, self.classes = self._fast.labels, self._fast.classes
+
+    def _fast_source(self) -> FileSource | None:
+        """Where a row is a picture or a sound, and nothing in it could be a target."""
+        media, single, others = hugging_face.columns(self.dataset)
+        guesses = self._targets is None
+        if guesses and (len(media) > 1 or row_targets.target_keys(dict.fromkeys(others))):
+            return None
+        input, label = self._keys(media + single + others, False, media)
+        if input not in media or (label is not None and label not in single):
+            return None
+        self._input = input
+        return hugging_face.fast_source(self.dataset, input, label, self._settings.get("sample_rate"))
+
+    @property
+    def behind(self) -> Source:
+        if self._fast is not None and not hugging_face.is_plain(self.dataset):
+            raise ValueError("Wrap: the data set got a transform or a format after it was wrapped. Make a new loader.")
+        return self if self._fast is None else self._fast
 
     def _turn(self) -> AbstractContextManager[Any]:
         return nullcontext() if self._thread_safe else _one_at_a_time
@@ -94,9 +116,12 @@ class Wrap(Source):
 
     def _identifying(self) -> Iterable[Any]:
         """No row, as reading one may draw random numbers."""
-        return [np.asarray(self.dataset.indices)] if is_subset(self.dataset) else []
+        picks = self.dataset.indices if is_subset(self.dataset) else hugging_face.picked_rows(self.dataset)
+        return [] if picks is None else [np.asarray(picks)]
 
     def read(self, keys: Keys, job: Job) -> Samples:
+        if self._fast is not None:
+            return self.behind.read(keys, job)
         indices, causes, turn = keys.indices.tolist(), {}, self._turn()
         for row, index in enumerate(indices):
             if index not in job.inputs:
@@ -224,12 +249,13 @@ class Wrap(Source):
             return others[0], others[1] if len(others) == 2 else None
         return self._positions(len(item))
 
-    def _keys(self, item: list[Any], has_targets: bool) -> tuple[Any, Any]:
+    def _keys(self, item: list[Any], has_targets: bool, inputs: Sequence[str] = ()) -> tuple[Any, Any]:
         labels = [key for key in item if key in _LABEL_NAMES] if self._label is None else [self._label]
         if self._input is not None:
             return (self._input, labels[0] if labels else None) if len(labels) < 2 else (None, None)
         others = [key for key in item if key not in labels]
-        inputs = others if len(others) == 1 else [key for key in others if key in _INPUT_NAMES]
+        named = [key for key in others if key in _INPUT_NAMES]
+        inputs = others if len(others) == 1 else named or inputs
         # A field that is left over may be a label under another name, which must not be lost.
         if len(inputs) != 1 or len(labels) > 1 or (len(others) > 1 and not (labels or has_targets)):
             return None, None

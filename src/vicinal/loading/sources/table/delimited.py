@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
-from vicinal.loading.sources.table.sheet import Layout, Sheet, matches, position
+from vicinal.loading.sources.table.sheet import Layout, Readable, Sheet, matches, position
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100  # lines
@@ -24,7 +23,7 @@ class _Header(NamedTuple):
     padded: bool  # a space follows each delimiter
 
 
-def read(path: Path, text: str, layout: Layout, wanted: Sequence[str], delimiter: str | None) -> Sheet:
+def read(path: Readable, text: str, layout: Layout, wanted: Sequence[str], delimiter: str | None) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_CELL))
     lines = io.StringIO(text, newline="").readlines()
     delimiters = delimiter or ("\t" if path.suffix.lower() in (".tsv", ".tab") else "") + _DELIMITERS
@@ -73,7 +72,7 @@ def _headers(lines: list[str], delimiter: str, wanted: Sequence[str]) -> Iterato
             begun.add((len(names), padded))
 
 
-def _tab_separated(path: Path, lines: list[str], header: _Header, layout: Layout) -> Sheet:
+def _tab_separated(path: Readable, lines: list[str], header: _Header, layout: Layout) -> Sheet:
     """Many programs write tabs between cells and never quote. Their stray quotation marks must not join rows."""
     try:
         quoted = _sheet(path, lines, header, layout)
@@ -87,7 +86,7 @@ def _tab_separated(path: Path, lines: list[str], header: _Header, layout: Layout
     return quoted
 
 
-def _sheet(path: Path, lines: list[str], header: _Header, layout: Layout) -> Sheet:
+def _sheet(path: Readable, lines: list[str], header: _Header, layout: Layout) -> Sheet:
     reader = csv.reader(
         islice(lines, header.line, None),
         delimiter=layout.delimiter,

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from vicinal.core.extras import require
 from vicinal.loading.sources.table import delimited
-from vicinal.loading.sources.table.sheet import ABSENT, Layout, Sheet, position
+from vicinal.loading.sources.table.parquet import opened
+from vicinal.loading.sources.table.sheet import ABSENT, Layout, Readable, Sheet, position
+from vicinal.loading.storage.files import File, LocalFile
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), "csv"),
@@ -30,6 +31,12 @@ def read_sheet(
     path = Path(path).expanduser()
     if not path.is_file():
         raise (IsADirectoryError if path.is_dir() else FileNotFoundError)(f"There is no file {path}")
+    return sheet_in(path, wanted, encoding, delimiter, only_wanted)
+
+
+def sheet_in(
+    path: Readable, wanted: Sequence[str], encoding: str, delimiter: str | None, only_wanted: bool = True
+) -> Sheet:
     kind = FORMATS.get(path.suffix.lower())
     if kind is None:
         raise ValueError(f"Cannot read {path} as a table. Save it as one of: {', '.join(FORMATS)}.")
@@ -43,7 +50,7 @@ def read_sheet(
     return sheet
 
 
-def _decoded(path: Path, kind: str, encoding: str) -> tuple[str, Layout]:
+def _decoded(path: Readable, kind: str, encoding: str) -> tuple[str, Layout]:
     data = path.read_bytes()
     way_out = 'Pass its encoding, such as encoding="cp1252" or encoding="utf-16".'
     try:
@@ -61,7 +68,7 @@ def _decoded(path: Path, kind: str, encoding: str) -> tuple[str, Layout]:
     return text.lstrip("\ufeff"), Layout(kind, encoding, text[0] == "\ufeff", newline[0] if newline else "\n")
 
 
-def _jsonl(path: Path, text: str, layout: Layout) -> Sheet:
+def _jsonl(path: Readable, text: str, layout: Layout) -> Sheet:
     wanted = 'JSON Lines has an object such as {"text": "..."} on each line.'
     if text.lstrip().startswith("["):
         raise ValueError(f"{path} holds a JSON array. {wanted} pandas writes that with lines=True.")
@@ -83,14 +90,10 @@ def _jsonl(path: Path, text: str, layout: Layout) -> Sheet:
     return Sheet(path, layout, names, [[row.get(name, ABSENT) for row in rows] for name in names], lines)
 
 
-def _parquet(path: Path, only: Sequence[str] | None) -> Sheet:
-    parquet, arrow = (require(name, "parquet", "Reading Parquet") for name in ("pyarrow.parquet", "pyarrow"))
-    try:
-        with parquet.ParquetFile(path) as file:
-            names = file.schema_arrow.names
-            chosen = None if only is None else list({names[position(path, names, name)]: 0 for name in only})
-            table = file.read(columns=chosen)
+def _parquet(path: Readable, only: Sequence[str] | None) -> Sheet:
+    with opened(path if isinstance(path, File) else LocalFile(str(path))) as file:
+        names = file.schema_arrow.names
+        chosen = None if only is None else list({names[position(path, names, name)]: 0 for name in only})
+        table = file.read(columns=chosen, use_threads=False)
         columns = [column.to_pylist() for column in table.columns]
-    except (arrow.ArrowException, OSError, UnicodeError) as cause:
-        raise ValueError(f"Cannot read {path} as Parquet: {cause}") from cause
     return Sheet(path, Layout("parquet", schema=table.schema), table.column_names, columns)

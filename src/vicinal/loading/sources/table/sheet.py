@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vicinal.loading.storage.files import File
+
+Readable = Path | File
+
 ABSENT: Any = ...  # the cell of a JSON object that lacks the key
 _MOST_LISTED = 50
 
@@ -23,7 +27,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Sheet:
-    path: Path
+    path: Readable
     layout: Layout
     names: list[str]
     columns: list[list[Any]]  # each has a cell for every row. Empty rows are left out
@@ -39,7 +43,7 @@ class Sheet:
         return place(self.path, self.lines, row)
 
 
-def place(path: Path, lines: Sequence[int] | None, row: int) -> str:
+def place(path: object, lines: Sequence[int] | None, row: int) -> str:
     return f"row {row + 1} of {path}" if lines is None else f"line {lines[row]} of {path}"
 
 
@@ -49,7 +53,7 @@ def matches(names: Sequence[str], name: str) -> list[int]:
     return exact or [at for at, other in enumerate(names) if other.strip().casefold() == name.strip().casefold()]
 
 
-def position(path: Path, names: Sequence[str], name: str) -> int:
+def position(path: object, names: Sequence[str], name: str) -> int:
     found = matches(names, name)
     if len(found) > 1:
         raise ValueError(f"{path} has {len(found)} columns named {name!r}. Rename all but one.")
