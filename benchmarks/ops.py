@@ -16,6 +16,7 @@ from benchmarks.workloads import files
 
 BATCH_SIZES = {32: 256, 224: 32, 1024: 4}  # by the side in pixels
 TURN_SECONDS = 0.01
+HOPELESS_SECONDS = 0.01  # a call this long has no overhead for a batch to save
 RANDOM_SAMPLES = 16  # in each turn, since what a random op costs depends on its draws
 OURS = "vicinal"
 Calls = dict[str, Callable[[], Any]]
@@ -79,8 +80,14 @@ def measure(case: Case, stack: np.ndarray, options: Any) -> tuple[dict[str, floa
         single[OURS] = partial(case.ours, stack[0], **{name: entries[0] for name, entries in given.items()})
     singles = take_turns(single, options.epochs, least)
     batch = harness.matching(options.peers, _all_at_once(case, stack))
+    best = min((singles[name] for name in each), default=0)
+    for peer in ("Kornia", "torchvision"):
+        tensor_times = [seconds for name, seconds in singles.items() if name.startswith(peer) and "PIL" not in name]
+        if min(tensor_times, default=0) > max(4 * best, HOPELESS_SECONDS):
+            batch = {name: call for name, call in batch.items() if not name.startswith(peer)}
     for name in sorted(each, key=singles.get)[:2]:
-        batch |= _looped(name, *each[name])
+        if singles[name] <= max(2 * best, HOPELESS_SECONDS):
+            batch |= _looped(name, *each[name])
     batches = take_turns(batch | {OURS: partial(case.ours.batch, stack, **given)}, options.epochs, least / len(stack))
     return singles, {name: seconds / len(stack) for name, seconds in batches.items()}
 

@@ -36,7 +36,9 @@ def test_a_used_op_gives_what_a_new_one_does():
                 assert_same(OP.batch(sample[None]), replace(OP)(sample)[None])
 
 
-@pytest.mark.parametrize("op", [image.Invert(), image.Hue(0.2), image.Grayscale(), image.RandomHorizontalFlip(1)])
+@pytest.mark.parametrize(
+    "op", [image.Identity(), image.Invert(), image.Hue(0.2), image.Grayscale(), image.RandomHorizontalFlip(1)]
+)
 def test_a_stack_that_is_done_as_one_picture_gives_the_same(op):
     stack = noise(6, 7, 37, 3)
     for form in (stack, stack[::2], stack[::-1], stack[:, ::-1], stack[::-1, ::-1], stack[:, 1:], stack[:, :, 2:]):

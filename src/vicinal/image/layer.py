@@ -66,8 +66,8 @@ class Layer:
         fresh = fresh_like((rows, *self._shapes(states, output)[0].tolist()), output.dtype)
         first, (height, width, _, count) = table.item(0, ADDRESS), states[0]
         follow_on = rows > 1 and table[1, ADDRESS] - first == table[0, HEIGHT] * table[0, ROW_STEP]
-        by_line = count == 1 and passes[0, 0, primitives.KIND] in _LINE_BY_LINE and not output.planar
-        if follow_on and by_line and rows * height * width <= _MOST_JOINED_PIXELS:
+        by_line = count == 0 or (count == 1 and passes[0, 0, primitives.KIND] in _LINE_BY_LINE)
+        if follow_on and by_line and not output.planar and rows * height * width <= _MOST_JOINED_PIXELS:
             # As one tall picture: for small ones, starting on each costs as much as its pixels do.
             table, states = table[:1].copy(), states[:1].copy()
             table[0, HEIGHT] = states[0, fusion.HEIGHT] = rows * height

@@ -37,6 +37,7 @@ _LONG = 512  # bytes, from which the C library copies faster than a loop does
 _SMALL = 1 << 14  # bytes, up to which filling a whole canvas first is faster than filling around each row
 _AHEAD = 2048  # bytes
 _reverse_five_pixels = shuffler([(4 - byte // 3) * 3 + byte % 3 + 1 for byte in range(15)] + [0])
+_reverse_first_five = shuffler([(4 - byte // 3) * 3 + byte % 3 for byte in range(15)] + [0])
 _reverse_bytes = shuffler(range(31, -1, -1))
 
 
@@ -59,6 +60,10 @@ def mirror(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
             pixels = load(end - 3 * x - 16, U8x16)
             store(target + 3 * x, _reverse_five_pixels(pixels, pixels))
             x += 5
+        if size == 3 and width >= 5:
+            pixels = load(end - 3 * width, U8x16)
+            store(target + 3 * (width - 5), _reverse_first_five(pixels, pixels))
+            continue
         while size == 1 and x + 32 <= width:
             levels = load(end - x - 32, U8x32)
             store(target + x, _reverse_bytes(levels, levels))

@@ -6,7 +6,7 @@ import numpy as np
 
 from vicinal.core.arrays import Floats
 from vicinal.core.jit import inline, routine
-from vicinal.core.simd import I32x8, U8x16, U8x32, load, prefetch, select, splat, store
+from vicinal.core.simd import I32x8, U8x16, U8x32, load, select, splat, store
 from vicinal.core.simd_bytes import pick, picks_quickly
 from vicinal.image import primitives as p
 from vicinal.image.backends.cpu.picture import Picture, runs
@@ -26,8 +26,6 @@ def levels(source: Picture, step: Floats, kind: Any, work: int, room: int, out: 
     for run in range(count):
         if not added and not 0 < threshold < 256:  # inverting or posterizing, as fast as a copy
             for offset in range(0, size, 64):
-                prefetch(source.address + run * source.stride + offset + 2048)
-                prefetch(out + run * size + offset + 2048)
                 for at in (offset, offset + 32):
                     old = load(source.address + run * source.stride + at, U8x32)
                     store(out + run * size + at, (old ^ flipped_bits) & mask)
