@@ -27,7 +27,7 @@ def main() -> None:
     if options.only != "baselines":
         score = search.ChildScore(cifar, options.trial_epochs, options.trial_samples)
         result = experiment.searched(score, search.WeightSpace(), options.trials, folder)
-        policies["learned"] = result.join(5)
+        policies["learned"] = result.best.policy
         experiment.print_search(result, policies["learned"], folder)
     if options.only != "search":
         title = f"CIFAR-10: {len(cifar.final)} images, {options.epochs} epochs, {options.seeds} seeds"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from vicinal.search.scoring.models.child import Child
 
 _STAGES = (0.5, 0.75, 1.0)  # shares of a training. Earlier than that, weak policies are always ahead
-_EPOCHS, _SAMPLES, _LEAST_EPOCHS, _LEAST_PER_CLASS = 60, 1000, 5, 10
+_EPOCHS, _SAMPLES, _LEAST_EPOCHS, _LEAST_PER_CLASS = 100, 1000, 5, 10
 _LEAST_DRAWS = 2000
 
 
@@ -43,7 +43,7 @@ class ChildScore:
         """Sized so that a whole trial takes about `seconds`. To resume, keep its `epochs` and `samples`."""
         affordable = task.epochs_within(seconds, samples=1) - len(task.validation)  # the stages' scores cost as much
         samples = min(len(task.train), max(affordable // _EPOCHS, _LEAST_PER_CLASS * len(task.classes)))
-        return cls(task, min(max(affordable // samples, _LEAST_EPOCHS), 2 * _EPOCHS), samples, seed)
+        return cls(task, min(max(affordable // samples, _LEAST_EPOCHS), _EPOCHS), samples, seed)
 
     def __call__(self, policy: Op) -> Generator[float, None, None]:
         child = self.task.child(self.task.recipe(policy), self.epochs, self.seed, self._part)
