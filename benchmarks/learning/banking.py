@@ -19,13 +19,12 @@ def task(data: Path) -> search.Task:
 
 
 def main() -> None:
-    options = experiment.parser(__doc__, epochs=40, seeds=5, trials=40, trial_epochs=30).parse_args()
+    options = experiment.parser(__doc__, epochs=40, seeds=5, trials=30, trial_epochs=30).parse_args()
     banking, folder = task(options.data), options.runs / "banking"
     score = search.ChildScore(banking, options.trial_epochs)
-    result = experiment.searched(score, search.WeightSpace("text"), options.trials, folder)
-    experiment.print_search(result, result.best.policy, folder)
+    policy = experiment.learned(score, search.WeightSpace("text"), options.trials, folder)
     title = f"Banking77: {len(banking.final)} sentences, {options.epochs} epochs, {options.seeds} seeds"
-    experiment.print_comparison(title, experiment.compared(banking, {"learned": result.best.policy}, options), "none")
+    experiment.print_comparison(title, experiment.compared(banking, {"learned": policy}, options), "none")
 
 
 if __name__ == "__main__":

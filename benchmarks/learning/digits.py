@@ -36,9 +36,7 @@ def show(name: str, digits: search.Task, ops: dict[str, object], options: argpar
     for seed in range(options.searches):
         score = search.ChildScore(digits, options.trial_epochs, seed=seed)
         folder = options.runs / "digits" / f"{name}-{seed}"
-        policy = policies[f"search {seed + 1}"] = experiment.searched(
-            score, space, options.trials, folder, seed
-        ).best.policy
+        policy = policies[f"search {seed + 1}"] = experiment.learned(score, space, options.trials, folder)
         rows.append([f"search {seed + 1}", *(f"{policy.usage.get(op, 0):.2f}" for op in ops)])
     harness.table(f"Digits, {name}: uses of each op for a sample", ["Policy", *ops], rows)
     print(f"The standard recipe {'flips' if digits.flips else 'does not flip'}.\n")

@@ -8,7 +8,12 @@ from typing import Any
 
 from benchmarks import harness
 from vicinal import search
+from vicinal.search.candidates import described
+from vicinal.search.learning import _finalists
 from vicinal.search.scoring import Interval
+from vicinal.search.scoring.store import remembered
+
+_PLAY_OFF_SEEDS = (1000, 1001)
 
 
 def parser(description: str | None, **sizes: int) -> argparse.ArgumentParser:
@@ -21,12 +26,13 @@ def parser(description: str | None, **sizes: int) -> argparse.ArgumentParser:
     return options
 
 
-def searched(score: search.ChildScore, space: search.Space, trials: int, folder: Path, seed: int = 0) -> search.Result:
-    """Several processes may run this at once. Each trial's CPU time is noted, as a busy machine distorts the clock."""
+def learned(score: search.ChildScore, space: search.Space, trials: int, folder: Path) -> search.Policy:
+    """Search, and then train the finalists again, as `vicinal search` does. Several processes may run this at once."""
     sizes = {"sizes": [score.epochs, score.samples], "data": score.task.validation.digest}
     since = time.process_time()
 
-    def timed(policy: search.Policy) -> Iterator[float]:
+    def timed(policy: search.Policy, score: search.ChildScore = score) -> Iterator[float]:
+        """A busy machine distorts the clock, so each trial's CPU time is noted."""
         nonlocal since
         try:
             yield from score(policy)
@@ -38,13 +44,18 @@ def searched(score: search.ChildScore, space: search.Space, trials: int, folder:
     def note(trial: search.Trial) -> None:
         harness.note(f"trial {trial.number + 1} of {trials}: {trial.score:.3f}")
 
-    return search.run(timed, space, "bayes", trials, seed, folder / "study.db", about=sizes, on_trial=note)
+    def replayed(policy: search.Policy, seed: int) -> float:
+        fresh = search.ChildScore(score.task, score.epochs, score.samples, seed)
+        return remembered(folder, [sizes, described(policy), seed], lambda: list(timed(policy, fresh))[-1])
 
-
-def print_search(result: search.Result, policy: search.Policy, folder: Path) -> None:
+    result = search.run(timed, space, "bayes", trials, score.seed, folder / "study.db", about=sizes, on_trial=note)
+    policies = _finalists(result)
+    winner = max(policies, key=lambda name: sum(replayed(policies[name], seed) for seed in _PLAY_OFF_SEEDS))
     minutes = sum(map(float, (folder / "cpu-seconds").read_text().split())) / 60
     stopped = sum(trial.state == "stopped" for trial in result.trials)
-    print(f"{len(result.trials)} trials, {stopped} stopped early, in {minutes:.1f} core-minutes.\n{policy}\n")
+    print(f"{len(result.trials)} trials ({stopped} stopped early) and a play-off took {minutes:.1f} core-minutes.")
+    print(f"Winner: {winner}\n{policies[winner]}\n")
+    return policies[winner]
 
 
 def compared(task: search.Task, policies: Mapping[str, Any], options: argparse.Namespace) -> search.Comparison:

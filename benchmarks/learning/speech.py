@@ -30,12 +30,11 @@ def task(data: Path) -> search.Task:
 
 
 def main() -> None:
-    options = experiment.parser(__doc__, epochs=30, seeds=5, trials=40, trial_epochs=25, trial_samples=500).parse_args()
+    options = experiment.parser(__doc__, epochs=30, seeds=5, trials=30, trial_epochs=25, trial_samples=500).parse_args()
     speech, folder = task(options.data), options.runs / "speech"
     score = search.ChildScore(speech, options.trial_epochs, options.trial_samples)
-    result = experiment.searched(score, search.WeightSpace("audio"), options.trials, folder)
-    experiment.print_search(result, result.best.policy, folder)
-    both = experiment.compared(speech, {"learned": result.best.policy}, options)
+    policy = experiment.learned(score, search.WeightSpace("audio"), options.trials, folder)
+    both = experiment.compared(speech, {"learned": policy}, options)
     recipes = {name: outcome.recipe for name, outcome in both.outcomes.items()}
     for half, kind in enumerate(("clean", f"in white noise at {SNR_DB} dB")):
         right = {name: np.split(outcome.right, 2, axis=1)[half] for name, outcome in both.outcomes.items()}
