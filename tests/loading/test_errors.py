@@ -161,3 +161,21 @@ def test_what_is_no_source_or_no_pipeline_is_refused():
         make([])
     with pytest.raises(TypeError, match="shuffle"):
         vc.Loader(numbers(10), batch_size=2)
+
+
+def _stop(*_):
+    raise StopIteration
+
+
+@pytest.mark.parametrize(
+    ("source", "pipeline"),
+    [
+        (Dataset(20, lambda index: _stop() if index == 11 else np.zeros(1)), None),
+        (numbers(20), vc.Lambda(lambda sample, rng: _stop() if sample[0] == 11 else sample)),
+        (numbers(20), vc.Lambda(lambda samples, rng: _stop() if 11 in samples else samples, batched=True)),
+        (vc.Arrays(list("abcdefghijklmnop")), vc.Lambda(lambda text, rng: _stop() if text == "l" else text)),
+    ],
+)
+def test_a_stop_iteration_in_a_users_code_is_an_error_and_not_the_end(source, pipeline):
+    with pytest.raises(vc.SampleError, match=r"sample 11.*StopIteration"):
+        list(make(source, pipeline, shuffle=False))

@@ -105,7 +105,8 @@ def _joined(size: int, name: str) -> int:
         with suppress(OSError):
             if os.readlink(link).startswith(f"/memfd:{name}"):
                 file = os.open(link, os.O_RDWR)
-                if os.readlink(f"/proc/self/fd/{file}").startswith(f"/memfd:{name}"):  # its number may have been reused
+                # Its number may have been reused, or the maker may be making it anew and not have sized it yet.
+                if os.readlink(f"/proc/self/fd/{file}").startswith(f"/memfd:{name}") and os.fstat(file).st_size:
                     return file
                 os.close(file)
     raise FileNotFoundError(name)
