@@ -4,6 +4,7 @@ import gc
 import signal
 from contextlib import ExitStack
 
+import numpy as np
 import psutil
 import pytest
 import torch.distributed as dist
@@ -42,12 +43,15 @@ def test_a_thousand_loaders_that_are_left_early(photos):
 
     def work(rank):
         gc.disable()
-        glance(20)
-        before, memory = holdings()
-        glance(500)
-        after, more_memory = holdings()
-        assert after == before
-        assert more_memory - memory < 5e6  # one picture from each loader would be 18 MB
+        glance(2)
+        before, memory = holdings()[0], []
+        for _ in range(5):
+            glance(100)
+            after, resident = holdings()
+            assert after == before
+            memory.append(resident)
+        # The allocator grows in rare steps, and a leak in every round: one picture from each loader would be 3.7 MB.
+        assert np.diff(memory).min() < 1e6
 
     jobs.run(2, work)
 
