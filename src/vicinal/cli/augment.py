@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vicinal.cli.data import DATA_HELP, NOUNS, EncodingOption, InputOption, LabelOption, check_options, modality_of
+from vicinal.cli.data import NOUNS, EncodingOption, InputOption, LabelOption, check_options, modality_of
 from vicinal.cli.inputs import (
     PipelineOption,
     SeedOption,
@@ -30,7 +30,9 @@ _INTERRUPTED = 130
 
 
 def augment(
-    data: Annotated[Path, typer.Argument(metavar="IN", help=DATA_HELP)],
+    data: Annotated[
+        Path, typer.Argument(metavar="IN", help="A folder of images or of audio, one such file, or a table of texts.")
+    ],
     out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder. For a table, a new file will do too.")],
     copies: Annotated[int, typer.Option(min=1, max=MAX_COPIES, metavar="N", help="Augmented copies of a sample.")] = 1,
     pipeline: PipelineOption = None,
@@ -80,11 +82,13 @@ def augment(
 
 
 def _texts(recipe: Recipe, path: Path, input: str | None, label: str | None, encoding: str) -> DataSet:
-    from vicinal.cli.columns import chosen_columns
+    from vicinal.cli.columns import chosen_columns, first_rows
     from vicinal.loading.sources.table import read_sheet
+    from vicinal.loading.storage.files import LocalFile
     from vicinal.writing.tables import Texts
 
-    input, label = chosen_columns(path, input, label, encoding)
+    if input is None:
+        input, label = chosen_columns(first_rows(LocalFile(str(path)), [label] if label else [], encoding), None, label)
     wanted = [input] if label is None else [input, label]
     return Texts(recipe, read_sheet(path, wanted, encoding=encoding, only_wanted=True), input)
 

@@ -69,8 +69,8 @@ def bench(
     options |= {"shuffle": True, "cache": cache.value, "on_error": "skip"}
     with _source(found, samples, seed) as (source, description):
         # A loader of its own loads the kernels, so that the timed one starts with an empty cache.
-        _run(_loader(_some(source, _WARM_UP_SAMPLES, seed), op, options), 2, "Warming up")
-        loader = _loader(source, op, options)
+        _run(vc.Loader(_some(source, _WARM_UP_SAMPLES, seed), op, **options), 2, "Warming up")
+        loader = vc.Loader(source, op, **options)
         timed = _run(loader, epochs, "Timing")
     stats = loader.stats()
     say(f"Data: {description}")
@@ -85,7 +85,7 @@ def bench(
 @contextmanager
 def _source(data: Data | None, samples: int, seed: int) -> Iterator[tuple[Any, str]]:
     """Up to `samples` samples, and a description of them."""
-    if data is not None and (data.path.is_dir() or data.modality == "text"):
+    if data is not None and (data.path.is_dir() or not data.files):
         source = _some(data.source, samples, seed)
         rate = f", at {data.sample_rate:,} Hz" if data.sample_rate else ""
         yield source, f"{len(source):,} of the {count(len(data.source), NOUNS[data.modality])} in {data.path}{rate}"
@@ -102,15 +102,7 @@ def _source(data: Data | None, samples: int, seed: int) -> Iterator[tuple[Any, s
 
 
 def _some(source: Any, most: int, seed: int) -> Any:
-    """Of a folder, a table or a list of texts. Texts become a list, as a table has them in memory too."""
-    if hasattr(source, "subset"):
-        return source.subset(pick(len(source), most, seed))
-    texts = source if isinstance(source, list) else [text for text in source.inputs if text is not None]
-    return [texts[index] for index in pick(len(texts), most, seed)]
-
-
-def _loader(source: Any, op: vc.Op, options: dict[str, Any]) -> vc.Loader:
-    return vc.Loader(vc.Arrays(source) if isinstance(source, list) else source, op, **options)
+    return source.subset(pick(len(source), most, seed))
 
 
 def _run(loader: vc.Loader, epochs: int, description: str) -> list[_Epoch]:

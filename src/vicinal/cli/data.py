@@ -1,8 +1,9 @@
-"""Opening a command's DATA: images, audio or a table of texts."""
+"""Opening a command's DATA: images or audio in a folder, tar shards, or tables."""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,16 +17,20 @@ import vicinal as vc
 
 if TYPE_CHECKING:
     from vicinal.loading.sources.base import Source
+    from vicinal.loading.storage.files import File
 
 Modality = Literal["image", "audio", "text"]
 PLURALS: dict[Modality, str] = {"image": "images", "audio": "audio", "text": "texts"}
 NOUNS: dict[Modality, str] = {"image": "image", "audio": "clip", "text": "text"}
 
-DATA_HELP = "A folder of images or of audio, one such file, or a table of texts."
+DATA_HELP = (
+    "A folder of images or of audio, one such file, or tar shards or tables: a file, a folder, a pattern or a URL."
+)
 InputOption = Annotated[
-    str | None, typer.Option("--input", metavar="COLUMN", help="A table's texts.  [default: the obvious column]")
+    str | None,
+    typer.Option("--input", metavar="COLUMN", help="A table's or a shard's inputs.  [default: the obvious ones]"),
 ]
-LabelOption = Annotated[str | None, typer.Option("--label", metavar="COLUMN", help="A table's labels.")]
+LabelOption = Annotated[str | None, typer.Option("--label", metavar="COLUMN", help="A table's or a shard's labels.")]
 EncodingOption = Annotated[str, typer.Option(metavar="NAME", help="A table's encoding.")]
 SampleRateOption = Annotated[
     int | None, typer.Option(min=1, metavar="HZ", help="Resample audio to this rate.  [default: as it is]")
@@ -38,43 +43,102 @@ _FILES_LOOKED_AT = 1000
 class Data:
     path: Path
     modality: Modality
-    source: Source  # an ImageFolder, an AudioFolder or a Table; Arrays for one image or clip
-    files: Sequence[str] = ()  # each sample's, unless they are a table's rows
+    source: Source  # an ImageFolder, an AudioFolder, Shards or a Table; Arrays for one image or clip
+    files: Sequence[str] = ()  # each sample's, unless they are in tables or shards
     sample_rate: int | None = None
     input: str | None = None  # the columns of a table
     label: str | None = None
 
     def name(self, index: int) -> str:
-        """A sample's file within its folder, or its place in its table."""
+        """A sample's file within its folder, or its place in its table or shard."""
         if not self.files:
-            return self.source.name(index).rpartition(f" of {self.path}")[0]
+            name, whole = self.source.name(index).rpartition(" (sample ")[0], os.path.abspath(self.path)
+            folder = whole if self.path.is_dir() else os.path.dirname(whole)
+            return name.removesuffix(f" of {whole}").replace(os.path.join(folder, "") * (folder != os.sep), "")
         return os.path.relpath(self.files[index], self.path) if self.path.is_dir() else self.path.name
 
 
 def open_data(
     path: Path,
     *,
+    more: Sequence[Path] = (),
     input: str | None = None,
     label: str | None = None,
     encoding: str = "utf-8",
     sample_rate: int | None = None,
     needs_labels: bool = False,
     prefer: Modality | None = None,
+    is_checked: bool = False,
+    is_split: bool = False,
 ) -> Data:
     """With `needs_labels`, a table's labels are looked for, and data without any is refused.
 
     A folder with both images and audio counts as the kind to `prefer`, or else as the commoner one.
+    `more` are further tables or shards. Data that `is_checked` has labels if they are obvious, and may be unreadable.
+    The classes of one that `is_split` are left for the caller to compare.
     """
-    modality = modality_of(path, prefer)
-    check_options(
-        path, modality, {"text": {"--input": input, "--label": label}, "audio": {"--sample-rate": sample_rate}}
-    )
-    if modality == "text":
-        return _table(path, input, label, encoding, needs_labels)
-    data = _images(path) if modality == "image" else _clips(path, sample_rate)
+    pattern = [as_typed(each) for each in (path, *more)]
+    if first := _first_packed(path, pattern):
+        options = {"input": input, "label": label, "sample_rate": sample_rate}
+        if packed_kind(first.name) == "shards":
+            shards = vc.Shards(pattern, **options)  # type: ignore[arg-type]
+            data = Data(path, shards.kind, shards, (), shards.sample_rate, input, label)
+        else:
+            wants_labels = needs_labels or (None if is_checked else False)
+            data = _table(path, pattern, first, input, label, encoding, sample_rate, wants_labels, prefer)
+    else:
+        modality = modality_of(path, prefer)
+        check_options(
+            path, modality, {"text": {"--input": input, "--label": label}, "audio": {"--sample-rate": sample_rate}}
+        )
+        if is_checked and not path.is_dir():
+            raise ValueError(f"'{path}' is one file. Give its folder.")
+        classes = _own_classes(path) if is_split else None
+        rate = 1 if is_checked else sample_rate  # a check resamples nothing, and may find no file that tells a rate
+        data = _images(path, classes) if modality == "image" else _clips(path, rate, classes)
     if needs_labels and data.source.labels is None:
-        raise ValueError(f"'{path}' has no labels. Give a folder with one subfolder for each class.")
+        way_out = "Name them with --label." if first else "Give a folder with one subfolder for each class."
+        raise ValueError(f"'{path}' has no labels. {way_out}")
     return data
+
+
+def packed_kind(name: str) -> Literal["shards", "table"] | None:
+    from vicinal.loading.sources.shards.source import ENDINGS
+    from vicinal.loading.sources.table.reading import FORMATS
+
+    return "shards" if name.lower().endswith(ENDINGS) else "table" if name.lower().endswith(tuple(FORMATS)) else None
+
+
+def as_typed(path: Path) -> str:
+    """Path has dropped one of a URL's two slashes."""
+    return str(path) if path.exists() else re.sub(r"^([\w+.:-]{2,}:)/", r"\1//", path.as_posix())
+
+
+def _first_packed(path: Path, pattern: list[str]) -> File | None:
+    """The first shard or table, unless DATA is, or holds, images or audio files."""
+    from vicinal.loading.sources.shards.source import ENDINGS
+    from vicinal.loading.sources.table.source import IN_A_FOLDER
+    from vicinal.loading.storage.finding import RETRY_SECONDS, Finder
+
+    if not path.exists() and not re.search(r"[*?\[{]|://", pattern[0]):
+        return None
+    if path.is_dir():
+        with suppress(ValueError):
+            if modality_of(path):
+                return None
+    try:
+        first = Finder("DATA", None, RETRY_SECONDS).files(pattern, ENDINGS, *IN_A_FOLDER)[0]
+    except FileNotFoundError:
+        if path.is_dir():
+            return None
+        raise
+    return first if packed_kind(first.name) else None
+
+
+def _own_classes(path: Path) -> list[str]:
+    from vicinal.loading.sources.folders import class_folders
+
+    return class_folders(path)
 
 
 def check_options(path: Path, modality: Modality, options: dict[Modality, dict[str, object]]) -> None:
@@ -117,19 +181,19 @@ def _kind(file: Any) -> Modality | None:
     return "image" if is_image(file) else "audio" if is_audio(file) else None
 
 
-def _images(path: Path) -> Data:
+def _images(path: Path, classes: list[str] | None) -> Data:
     if not path.is_dir():
         return Data(path, "image", vc.Arrays([vc.image.read(path)]), [str(path)])
-    folder = vc.ImageFolder(path)
+    folder = vc.ImageFolder(path, classes)
     return Data(path, "image", folder, folder.paths)
 
 
-def _clips(path: Path, sample_rate: int | None) -> Data:
+def _clips(path: Path, sample_rate: int | None, classes: list[str] | None) -> Data:
     if not path.is_dir():
         clip, rate = vc.audio.read(path, sample_rate)
         return Data(path, "audio", vc.Arrays([clip], sample_rate=rate), [str(path)], rate)
-    rate = sample_rate or _first_rate(vc.AudioFolder(path, 1).paths)
-    folder = vc.AudioFolder(path, rate)
+    rate = sample_rate or _first_rate(vc.AudioFolder(path, 1, classes).paths)
+    folder = vc.AudioFolder(path, rate, classes)
     return Data(path, "audio", folder, folder.paths, rate)
 
 
@@ -140,8 +204,25 @@ def _first_rate(files: Sequence[str]) -> int:
     return vc.audio.read(files[0])[1]  # which says why not
 
 
-def _table(path: Path, input: str | None, label: str | None, encoding: str, needs_labels: bool) -> Data:
-    from vicinal.cli.columns import chosen_columns
+def _table(
+    path: Path,
+    pattern: list[str],
+    first: File,
+    input: str | None,
+    label: str | None,
+    encoding: str,
+    sample_rate: int | None,
+    wants_labels: bool | None,
+    prefer: Modality | None,
+) -> Data:
+    from vicinal.cli.columns import chosen_columns, column_of_files, first_rows
 
-    input, label = chosen_columns(path, input, label, encoding, needs_labels)
-    return Data(path, "text", vc.Table(path, input, label, encoding=encoding), input=input, label=label)
+    sheet = first_rows(first, [name for name in (input, label) if name is not None], encoding)
+    if input is None and prefer != "text":
+        input = column_of_files(sheet, prefer is not None)
+    input, label = chosen_columns(sheet, input, label, wants_labels)
+    table = vc.Table(pattern, input, label, encoding=encoding)
+    check_options(path, table.kind, {"audio": {"--sample-rate": sample_rate}})
+    if sample_rate not in (None, table.sample_rate):
+        table = vc.Table(pattern, input, label, encoding=encoding, sample_rate=sample_rate)
+    return Data(path, table.kind, table, (), table.sample_rate, input, label)

@@ -7,6 +7,7 @@ import typer
 
 from vicinal.cli.augment import augment
 from vicinal.cli.bench import bench
+from vicinal.cli.check.command import check
 from vicinal.cli.diversity import diversity
 from vicinal.cli.preview.command import preview
 from vicinal.cli.search import search
@@ -44,6 +45,7 @@ _register(bench)
 _register(diversity)
 _register(search)
 _register(augment)
+_register(check)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -71,7 +71,7 @@ def test_shards_come_in_the_order_of_their_numbers(tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "said"),
     [
-        ("none-*.tar", r"the pattern .*none-\*\.tar matches no files"),
+        ("none-*.tar", r"the pattern .*none-\*\.tar' matches no files"),
         ("part-{00..03}.tar", "there is no file .*part-03.tar"),
         ("part-{02..00}.tar", "must name 1 to 1,000,000 files"),
         ("part-{0..99999999999}.tar", "must name 1 to 1,000,000 files"),

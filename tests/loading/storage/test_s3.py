@@ -49,7 +49,7 @@ def test_tables(store, expected):
 
 
 def test_mistakes(store):
-    with pytest.raises(FileNotFoundError, match=r"s3://data/none\*\.tar matches no files"):
+    with pytest.raises(FileNotFoundError, match=r"s3://data/none\*\.tar' matches no files"):
         vc.Shards("s3://data/none*.tar", storage_options=store.options)
     with pytest.raises(PermissionError, match=r"s3://data/part-00\.tar.*credentials"):
         vc.Shards("s3://data/part-00.tar", storage_options=store.options | {"secret": "another dummy"})

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -47,8 +49,28 @@ def preview(
     found, op, pipeline = open_inputs(
         data, pipeline, input=input, label=label, encoding=encoding, sample_rate=sample_rate
     )
+    with ExitStack() as stack:
+        if found and found.modality == "text":
+            shown = _texts(found, samples, seed)
+        elif found and not found.files:
+            shown = _copies(found, samples, seed, Path(stack.enter_context(TemporaryDirectory(prefix="vicinal-"))))
+        else:
+            shown = _files(found, samples, seed)
+        _show(found, shown, op, pipeline, draws, seed, sample_rate, output, sheet_path)
+
+
+def _show(
+    found: Data | None,
+    shown: Shown,
+    op: vc.Op,
+    pipeline: str,
+    draws: int | None,
+    seed: int,
+    sample_rate: int | None,
+    output: Path | None,
+    sheet_path: Path,
+) -> None:
     modality, title = found.modality if found else "image", f"{pipeline}, seed {seed}"
-    shown = _texts(found, samples, seed) if found and modality == "text" else _files(found, samples, seed)
     if not op.is_random:
         draws = max((len(stage.each) for stage in op.stages if isinstance(stage, vc.Views)), default=1)
     elif draws is None:
@@ -82,6 +104,18 @@ def _files(data: Data | None, most: int, seed: int) -> Shown:
     if data is None:
         return [(str(path), [path.name, *credit.split("; ")]) for path, credit in sample_photos().items()][:most]
     return [(data.files[index], [data.name(index)]) for index in pick(len(data.files), most, seed)]
+
+
+def _copies(data: Data, most: int, seed: int, folder: Path) -> Shown:
+    """Of samples that are in shards or tables."""
+    source: Any = data.source.behind
+    shown = []
+    for index in pick(len(source), most, seed):
+        source[index]  # so that an error names the sample, and not its copy
+        (copy := folder / f"sample {index}").write_bytes(source.file_bytes(index))
+        has_class = source.classes and source.labels[index] >= 0
+        shown.append((str(copy), [data.name(index), *([source.classes[source.labels[index]]] if has_class else [])]))
+    return shown
 
 
 def _texts(data: Data, most: int, seed: int) -> Shown:

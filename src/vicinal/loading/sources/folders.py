@@ -40,7 +40,7 @@ def all_files(root: Path, is_sample: IsSample) -> list[str]:
 def list_folder(owner: str, root: Path, classes: Sequence[Any] | None, is_sample: IsSample) -> Listing:
     """Class folders, or a flat folder without labels."""
     root = checked_folder(owner, root)
-    folders = _class_folders(root)
+    folders = class_folders(root)
     loose = [entry.name for entry in visible(root) if not entry.is_dir() and is_sample(entry)]
     counts: list[int] = []
 
@@ -70,7 +70,7 @@ def list_folder(owner: str, root: Path, classes: Sequence[Any] | None, is_sample
     return Listing(paths, np.repeat([numbers.get(folder, -1) for folder in folders], counts), names)
 
 
-def _class_folders(root: Path) -> list[str]:
+def class_folders(root: Path) -> list[str]:
     return sort_classes([entry.name for entry in visible(root) if entry.is_dir()])
 
 
@@ -89,15 +89,15 @@ def _check_splits(owner: str, root: Path, folders: list[str]) -> None:
     if (
         training
         and all(name in training or EVALUATION.fullmatch(name) for name in folders)
-        and (len(folders) > 1 or _class_folders(root / training[0]))
+        and (len(folders) > 1 or class_folders(root / training[0]))
     ):
         problem = f"the folders in {root} ({some(folders)}) look like splits, not classes"
         raise ValueError(f"{owner}: {problem}. Pass one of them, or pass classes= if they are classes.")
     if not EVALUATION.fullmatch(root.name) or not os.access(root.parent, os.R_OK):
         return
     siblings = {
-        name: _class_folders(root.parent / name)
-        for name in _class_folders(root.parent)
+        name: class_folders(root.parent / name)
+        for name in class_folders(root.parent)
         if _is_training_twin(name, root.name)
     }
     differing = [name for name, classes in siblings.items() if classes and classes != folders]

@@ -104,12 +104,12 @@ class _Texts(FileSource):
         self._field = field
 
     def __getitem__(self, index: int) -> Any:
-        return self._item(index, self._text)
+        return self._item(index, self.text)
 
     def read(self, keys: Keys, job: Job) -> Samples:
-        return Listed(self._each(keys, job, self._text))
+        return Listed(self._each(keys, job, self.text))
 
-    def _text(self, data: bytes, index: int) -> str:
+    def text(self, data: bytes, index: int) -> str:
         try:
             text = data.decode("utf-8-sig") if self._field is None else json_field(data, self._field)
         except UnicodeDecodeError as cause:

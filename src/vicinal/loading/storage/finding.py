@@ -73,7 +73,7 @@ class Finder:
                 raise FileNotFoundError(f"{self._owner}: there is no file {shown}. Check the path.") from None
             if matches := lister.matches():
                 return sorted(matches, key=_naturally)
-            raise FileNotFoundError(f"{self._owner}: the pattern {shown} matches no files. Check it.") from None
+            raise FileNotFoundError(f"{self._owner}: the pattern '{shown}' matches no files. Check it.") from None
         for kind in endings:
             if inside := lister.inside(kind):
                 self._check_one_split(shown, inside)

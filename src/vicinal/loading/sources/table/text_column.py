@@ -35,7 +35,8 @@ class TextColumn(Source):
 
     def __getitem__(self, index: int) -> Any:
         if (text := self.cells[index]) is None:
-            raise DecodeError(f"Cannot read {self.name(index)}: {self._cause(index)}. Fill the cell.")
+            cause = ValueError(self._cause(index))
+            raise DecodeError(f"Cannot read {self.name(index)}: {cause}. Fill the cell.") from cause
         return text if self.labels is None else (text, self.labels.item(index))
 
     def subset(self, indices: Sequence[int]) -> Self:
