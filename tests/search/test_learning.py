@@ -78,7 +78,7 @@ def test_the_winner_does_not_depend_on_the_test_samples_and_may_be_users_code(ta
     monkeypatch.setattr(task, "test", None)
     found = search.learn(task, tmp_path, 0, space=space, score="density", seeds=2, workers=1, progress=progress)
 
-    assert "Training the finalists again: 2 of 2" in phases
+    assert "Training the finalists again: 1 of 1" in phases
     assert list(found.comparison.outcomes) == ["none", "preset", "learned", "random"]
     assert found.learned.usage == {"shout": 1}
     assert "your own code" in (tmp_path / "report.html").read_text()

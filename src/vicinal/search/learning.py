@@ -30,12 +30,12 @@ from vicinal.search.spaces import Space, WeightSpace
 from vicinal.search.study import open_study
 
 _SCORES = ("child", "density")
-_SEARCH_SHARE = 0.42  # of the budget. The play-off takes about a quarter as long, and the comparison the rest
+_SEARCH_SHARE, _PLAY_OFF_SHARE = 0.42, 0.16  # of the budget, at most. The comparison gets the rest
 _TRIALS = 36  # whole ones, for which the children are sized. Stopping weak ones makes room for more
-_FINALISTS, _PLAY_OFF_SEEDS = 3, 2
+_FINALISTS = 3
 _MOST_EPOCHS, _MOST_WORKERS = 200, 8
 _MARGIN, _REPORT_SECONDS = 0.95, 1.0
-_TIMING_SHARE, _MOST_TIMING, _NEVER_ENDING = 0.04, 8.0, 100_000
+_TIMING_SHARE, _MOST_TIMING, _NEVER_ENDING = 0.025, 6.0, 100_000
 
 
 def learn(
@@ -152,7 +152,10 @@ class _Learning:
 
         def sizes() -> list[int]:
             density_epochs = min(task.epochs_within(_SEARCH_SHARE * self._budget / 4), _MOST_EPOCHS)
-            sized = ChildScore.within(task, _SEARCH_SHARE * self._left() * workers / max(_TRIALS, trials or 0))
+            # The task has timed one training alone, and several slow each other down.
+            crowding = self._speed([task.recipe(task.form.preset)]) / task.samples_per_second if workers > 1 else 1
+            seconds = _SEARCH_SHARE * self._left() * workers / max(_TRIALS, trials or 0)
+            sized = ChildScore.within(task, seconds * min(crowding, 1))
             return [sized.epochs, sized.samples, density_epochs]
 
         with open_study(storage, self._space, self._about) as study:
@@ -177,7 +180,9 @@ class _Learning:
     def play_off(self, result: Result, child: ChildScore) -> list[Finalist]:
         """The best of many noisy scores is partly luck, so the best trials run again."""
         policies = _finalists(result)
-        halt, jobs = threading.Event(), [(name, seed) for name in policies for seed in range(_PLAY_OFF_SEEDS)]
+        one_seed = len(policies) * fmean(trial.seconds for trial in result.top(_FINALISTS)) / self._workers
+        seeds = 2 if 2 * one_seed <= _PLAY_OFF_SHARE * self._budget else 1
+        halt, jobs = threading.Event(), [(name, seed) for name in policies for seed in range(seeds)]
 
         def final_score(policy: Policy, seed: int) -> float:
             stages = ChildScore(self._task, child.epochs, child.samples, stream("play-off", self._task.seed, seed))
