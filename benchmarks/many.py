@@ -22,7 +22,7 @@ LEFT = 1000  # samples after the saved state
 
 
 class Run(NamedTuple):
-    opening: float  # seconds
+    opening: float  # seconds of CPU time, over all threads
     first_batch: float
     peak: int  # bytes
     reopening: float
@@ -47,7 +47,7 @@ def main() -> None:
             rows.append(
                 [kind, f"{count:,}", *times, f"{growth:.2f}x", linear, f"{size:.0f}", small, f"{run.resume_reads:,}"]
             )
-    columns = ["Format", "Samples", "Opening, s", "Opening again, s", "First batch, s", "Time for a sample", "Target"]
+    columns = ["Format", "Samples", "Opening, CPU s", "Opening again", "First batch", "Time for a sample", "Target"]
     columns += ["Peak bytes for a sample", "Target", f"Reads to resume with {LEFT:,} left"]
     harness.table("Many samples", columns, rows)
 
@@ -91,17 +91,17 @@ def measure(folder: Path, suffix: str) -> Run:
         return vc.Shards(pattern) if suffix == ".tar" else vc.Table(pattern, "image", "label")
 
     SMALL.loader(opened(folder / f"0{suffix}"), cache="none").peek()  # loads the kernels
-    began = time.perf_counter()
+    began = time.process_time()
     loader = SMALL.loader(opened(folder), cache="none")
-    made = time.perf_counter()
+    made = time.process_time()
     next(iter(loader))
-    first_batch, state = time.perf_counter() - made, loader.state_dict()
+    first_batch, state = time.process_time() - made, loader.state_dict()
     peak = 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
     del loader
-    again = time.perf_counter()
+    again = time.process_time()
     loader = SMALL.loader(source := opened(folder), cache="none")
-    reopening, reads, read = time.perf_counter() - again, [], source.paths.read
+    reopening, reads, read = time.process_time() - again, [], source.paths.read
     source.paths.read = lambda index: reads.append(index) or read(index)
     loader.load_state_dict(state | {"position": len(source) - LEFT})
     assert sum(len(batch.indices) for batch in loader) == LEFT

@@ -59,7 +59,7 @@ def chosen_columns(
 
 def _texts(sheet: Sheet, free: dict[str, list[Any]]) -> str:
     if not any(isinstance(cell, str) for cells in free.values() for cell in cells):
-        raise ValueError(f"{sheet.path} has no rows with texts.")
+        raise ValueError(f"{sheet.path} has no rows with texts, which this command or pipeline needs.")
     wordy = [name for name, cells in free.items() if _has_sentences(cells[:_ROWS_LOOKED_AT])]
     found = _named(free, _TEXT_NAMES[:1]) or _named(wordy or free, _TEXT_NAMES) or wordy or list(free)
     if len(found) != 1:

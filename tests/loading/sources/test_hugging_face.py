@@ -66,6 +66,7 @@ def test_a_mode_and_a_mask_are_respected(dataset):
     data = dataset.select([0])
     assert make(data.cast_column("photo", datasets.Image(mode="L"))).peek().inputs.ndim == 3
     grey = data[0]["photo"].convert("L")
+    assert make(datasets.Dataset.from_dict({"image": [grey]})).peek().inputs.ndim == 3
     batch = make(datasets.Dataset.from_dict({"image": [data[0]["photo"]], "annotation": [grey]})).peek()
     np.testing.assert_array_equal(batch.masks[0], grey)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import folders, sounds
-from support.epochs import MODES, TRAINING, epochs, layers, make, rows
+from support.epochs import MODES, TRAINING, Dataset, epochs, layers, make, rows
 from support.stored import members_of, tar_bytes, write_shards, write_tar
 
 import vicinal as vc
@@ -298,6 +298,8 @@ def test_a_shard_that_changes_or_goes_is_never_skipped(tmp_path):
     path.unlink()
     with pytest.raises(vc.StorageError, match=r"x\.tar: No such file"):
         list(make(source, on_error="skip"))
+    with pytest.raises(vc.StorageError):
+        list(make(Dataset(5, source.__getitem__), on_error="skip"))
 
 
 def test_the_index_of_large_shards_is_kept_until_they_change(tmp_path, monkeypatch):

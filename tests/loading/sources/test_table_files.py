@@ -5,6 +5,9 @@ import json
 import os
 import pickle
 import shutil
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +89,25 @@ def test_copies_that_are_unused_or_half_written_are_removed(tmp_path, large):
         os.utime(path, (0, 0))
     vc.Table(write_parquet(tmp_path / "t.parquet", [JPEG], [0]), "file")
     assert [path.exists() for path in (unused, stalled, running)] == [False, False, True]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_after_a_kill_ranks_make_one_copy_together(tmp_path, large, monkeypatch):
+    path = write_parquet(tmp_path / "t.parquet", [JPEG, OTHER], [0, 1])
+    if (child := os.fork()) == 0:
+        try:
+            os.fsync = lambda file: os.kill(os.getpid(), signal.SIGKILL)
+            vc.Table(path, "file")
+        finally:
+            os._exit(0)
+    assert (os.waitpid(child, 0)[1], len(list(large.rglob("part")))) == (signal.SIGKILL, 1)
+    written = []
+    monkeypatch.setattr(os, "fsync", lambda file: (written.append(file), time.sleep(0.05)))
+    with ThreadPoolExecutor(3) as ranks:
+        tables = list(ranks.map(lambda _: vc.Table(path, "file"), range(3)))
+    assert (len(written), list(large.rglob("part"))) == (1, [])
+    assert [table.behind.file_bytes(1) for table in tables] == [OTHER] * 3
 
 
 def test_no_room_for_the_copy(tmp_path, large):

@@ -144,6 +144,12 @@ def test_leaving_in_an_outage_does_not_wait_for_it(on_read):
     assert not workers()
 
 
+def test_a_server_that_ignores_ranges_is_refused_at_once(on_read):
+    on_read(lambda read: bytes(10**6))
+    with pytest.raises(vc.StorageError, match="can't give a part of a file"):
+        SOURCES["shards"]()
+
+
 def test_audio(uploaded, tmp_path):
     for number in range(4):
         sounds.write(tmp_path / "a" / f"{number}.flac", sounds.hiss(900, number))

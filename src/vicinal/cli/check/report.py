@@ -60,7 +60,8 @@ class Report:
             say(f"  {_SIZES[data.modality].format(low if low == high else f'{low} to {high} (median {middle})')}")
         if self.classes:
             unlabelled = f"; {self._unlabelled:,} have no label" * bool(self._unlabelled)
-            say(f"  In a class: {self._counts.min():,} to {self._counts.max():,}{unlabelled}")
+            ends = (f"{end:,}" for end in sorted({self._counts.min(), self._counts.max()}))
+            say(f"  In a class: {' to '.join(ends)}{unlabelled}")
         for words, number in self._odd.most_common():
             example = data.name(self._examples[words])
             say(f"  Odd: {count(number, noun)} {words}{', such as' if number > 1 else ':'} {example}")

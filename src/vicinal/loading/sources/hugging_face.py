@@ -1,5 +1,6 @@
 """Hugging Face's data sets, read from their Arrow memory. Their rows and their decoders are never asked for."""
 
+import io
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -51,7 +52,7 @@ def fast_source(dataset: Any, input: str, label: str | None, sample_rate: Any) -
     if not feature.decode or has_own_way or len(dataset) == 0:
         return None
     places: Places = _Column(dataset, input)
-    if places.is_remote:
+    if places.is_remote or (not is_audio and feature.mode is None and _is_grey(places)):
         return None
     picks = picked_rows(dataset)
     places, labels, classes = places if picks is None else Picked(places, picks), None, []
@@ -66,6 +67,17 @@ def fast_source(dataset: Any, input: str, label: str | None, sample_rate: Any) -
         return decoding("Wrap", "image", places, labels, classes)
     rate, channels = sample_rate or feature.sampling_rate, getattr(feature, "num_channels", None) or 1
     return decoding("Wrap", "audio", places, labels, classes, rate and int(rate), channels)
+
+
+def _is_grey(places: Places) -> bool:
+    """As MNIST is, whose users expect one channel."""
+    from PIL import Image
+
+    bases = set()
+    for row in spread_rows(len(places)):
+        with suppress(Exception), Image.open(io.BytesIO(places.read(row))) as picture:
+            bases.add(Image.getmodebase(picture.mode))
+    return bases == {"L"}
 
 
 class _Column(Cells):

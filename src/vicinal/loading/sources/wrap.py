@@ -10,7 +10,7 @@ import numpy as np
 
 from vicinal.adapters.torch import is_subset
 from vicinal.core import checks
-from vicinal.core.errors import RowError, UnreadableError
+from vicinal.core.errors import RowError, StorageError, UnreadableError
 from vicinal.core.interop import is_pillow_image
 from vicinal.core.keys import Keys
 from vicinal.core.layouts import LAYOUT, restored
@@ -131,7 +131,7 @@ class Wrap(Source):
                 except RowError as error:
                     error.row = row  # it may come from an op that the data set calls, which knows only its one sample
                     raise
-                except MemoryError:
+                except (MemoryError, StorageError):
                     raise
                 except Exception as cause:
                     causes[index] = cause

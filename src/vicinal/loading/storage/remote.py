@@ -72,11 +72,13 @@ class Remote:
     def request_range(self, path: str, start: int, size: int) -> Future[bytes]:
         async def attempt() -> bytes:
             data = await self._bytes(path, start, start + size) if size else b""
-            if len(data) != size:
+            if len(data) > size:
+                raise StorageError(f"The server of {self.name_of(path)} can't give a part of a file. Download it.")
+            if len(data) < size:
                 raise OSError(f"asked for {size:,} bytes, and got {len(data):,}")
             return data
 
-        return self._send(path, attempt, self._retry_seconds)
+        return self._send(path, attempt, self._retry_seconds, (StorageError,))
 
     def request_file(self, path: str, witness: str) -> Future[bytes]:
         """A server that is starting may deny having any file. So one is only missing while `witness` is there."""

@@ -16,6 +16,7 @@ from vicinal.core.keys import Keys
 from vicinal.loading.job import Job
 from vicinal.loading.loader import Loader
 from vicinal.loading.sources.files import FileSource
+from vicinal.loading.sources.stored import Stored
 from vicinal.search.scoring.modalities import Images, Modality, Sounds, Texts
 from vicinal.search.scoring.parts import Part, choose
 
@@ -78,7 +79,7 @@ class Reading:
             wanted = set(
                 choose(np.unique(source.labels, return_inverse=True)[1], most, self._seed, _LEAST_KEPT).tolist()
             )
-            if isinstance(source, FileSource):
+            if isinstance(source, FileSource | Stored):
                 source, places = source.subset(sorted(wanted)), np.array(sorted(wanted))
         counts, seen = Counter[Any](), 0
         for batch in self._loader(source, Compose(modality.preparation), batch_size=_BATCH):
