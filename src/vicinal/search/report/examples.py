@@ -15,7 +15,7 @@ from vicinal.loading.loader import Loader
 from vicinal.loading.sources.arrays import Arrays
 from vicinal.search.scoring import Task
 
-_CLASSES, _DRAWS, _SHOWN_DB = 5, 5, 60
+_CLASSES, _DRAWS, _TRIED, _SHOWN_DB = 5, 5, 40, 60
 
 
 class Shown(NamedTuple):
@@ -37,10 +37,13 @@ def examples(task: Task, policy: Op) -> list[Example]:
 
 def _draws(task: Task, policy: Op, sample: Any, seed: int) -> list[Shown]:
     rate: dict[str, Any] = {"sample_rate": task.sample_rate} if task.sample_rate else {}
-    source = Arrays([sample] * _DRAWS, **rate)
-    loader = Loader(source, policy, batch_size=_DRAWS, shuffle=False, seed=seed, cache="none", stack=False)
-    samples, captions = [sample, *loader.peek().inputs], ["original"]
-    for row in range(_DRAWS):
+    source = Arrays([sample] * _TRIED, **rate)
+    loader = Loader(source, policy, batch_size=_TRIED, shuffle=False, seed=seed, cache="none", stack=False)
+    results = loader.peek().inputs
+    # A mild policy leaves most draws as they were, and those show nothing.
+    rows = sorted(range(_TRIED), key=lambda row: np.array_equal(results[row], sample))[:_DRAWS]
+    samples, captions = [sample, *(results[row] for row in rows)], ["original"]
+    for row in rows:
         ran = [each.op for each in loader.explain(row, 0) if each.values.get("applied", True)]
         captions.append(", ".join(op for op in ran if op not in ("Policy", "OneOf")) or "unchanged")
     if task.modality == "audio":
