@@ -20,7 +20,7 @@ from vicinal.loading.storage.files import File, MemoryFile, read_range
 
 Write = Callable[[File, Callable[[bytes], object]], None]  # hands what it makes of the original to a function, in parts
 
-SMALL_BYTES = 128 << 20  # less than this stays in memory, and nothing is written
+SMALL_BYTES = 32 << 20  # less than this stays in memory, and nothing is written
 _UNUSED_SECONDS, _STALLED_SECONDS = 30 * 86400, 3600
 _CHECKSUM, _SLACK = 4, 8 << 20
 

@@ -69,7 +69,8 @@ class Table(Stored):
         kind = kind or _FEATURES.get(str(feature.get("_type")))
         kind = kind or (None if holds_bytes else kind_of_paths(parts[0].first_cells(input)) or "text")
         labels, names = _labels(parts, label, classes, rows, kind != "text")
-        is_small = sum(part.size(input) for part in parts) <= copies.SMALL_BYTES
+        # Texts get more room, as reading one from a disk takes longer than augmenting it.
+        is_small = sum(part.size(input) for part in parts) <= copies.SMALL_BYTES * (4 if kind == "text" else 1)
         if kind == "text" and not holds_bytes and (is_small or not all(isinstance(p, ParquetTable) for p in parts)):
             check_no_rate(self, kind, sample_rate)
             cells = [cell for own in in_threads(lambda part: part.cells(input), parts) for cell in own]
