@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 DATA ?= ../shared/data
 BIN = $(VENV)/bin
-BENCHMARKS = photos refurbish small large groups memory startup agreement ops
+BENCHMARKS = photos recipes refurbish small large groups memory startup agreement ops speech audio_ops text text_ops augment stored many ranks
 
 .PHONY: demo test bench
 

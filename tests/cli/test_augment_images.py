@@ -235,3 +235,11 @@ def test_every_readable_file_comes_out_as_a_loader_sees_it(flip, record):
         before, after = (vc.image.read(Path(*path)) for path in (("in", line["source"]), ("out", line["file"])))
         is_lossy = Image.open(Path("out", line["file"])).format in ("JPEG", "WEBP")
         assert np.abs(after.astype(int) - before[:, ::-1]).mean() <= (4 if is_lossy else 0), line
+
+
+def test_a_split_is_taken_alone_even_if_its_training_split_has_other_classes(vicinal, photos):
+    shutil.copytree(photos, "data/train")
+    shutil.copytree(photos / "owl", "data/val/owl")
+    assert vicinal("augment", "data/val", "out", "--copies", 1).exit_code == 0
+    assert vicinal("preview", "data/val").exit_code == 0
+    assert len(list(Path("out/owl").glob("*.jpg"))) == 5

@@ -93,7 +93,9 @@ def open_data(
         )
         if is_checked and not path.is_dir():
             raise ValueError(f"'{path}' is one file. Give its folder.")
-        classes = _own_classes(path) if is_split else None
+        from vicinal.loading.sources.folders import class_folders, lone_classes
+
+        classes = class_folders(path) if is_split else None if needs_labels else lone_classes(path)
         rate = 1 if is_checked else sample_rate  # a check resamples nothing, and may find no file that tells a rate
         data = _images(path, classes) if modality == "image" else _clips(path, rate, classes)
     if needs_labels and data.source.labels is None:
@@ -133,12 +135,6 @@ def _first_packed(path: Path, pattern: list[str]) -> File | None:
             return None
         raise
     return first if packed_kind(first.name) else None
-
-
-def _own_classes(path: Path) -> list[str]:
-    from vicinal.loading.sources.folders import class_folders
-
-    return class_folders(path)
 
 
 def check_options(path: Path, modality: Modality, options: dict[Modality, dict[str, object]]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from vicinal.audio.codec import reading
 from vicinal.audio.ops.spectral import LogMel, SpecAugment
 from vicinal.loading.sources.audio_folder import AudioFolder
+from vicinal.loading.sources.folders import lone_classes
 from vicinal.writing import audio_formats
 from vicinal.writing.files import Decoded, Encoded, Files, Part
 from vicinal.writing.recipe import Recipe, Result, Sample
@@ -21,7 +22,7 @@ class Clips(Files):
                 raise ValueError(f"{problem}. Use a pipeline that ends before it, and apply it while training.")
         if not path.is_dir():
             return cls(recipe, path, [Part(path.parent, [path.name])])
-        folder = AudioFolder(path, sample_rate=1)  # it only lists the files
+        folder = AudioFolder(path, 1, lone_classes(path))  # it only lists the files
         return cls(recipe, path, [Part.of(path, folder.paths)], folder.classes)
 
     def decode(self, files: Sequence[bytes], index: int) -> Decoded:

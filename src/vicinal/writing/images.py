@@ -12,6 +12,7 @@ from vicinal.core.compose import Compose
 from vicinal.core.errors import RowError, cause_in_words
 from vicinal.core.op import Op
 from vicinal.image.ops.floats import Normalize, ToTensor
+from vicinal.loading.sources.folders import lone_classes
 from vicinal.loading.sources.image_folder import ImageFolder
 from vicinal.loading.sources.mask_folder import MaskFolder
 from vicinal.writing import image_formats
@@ -27,7 +28,7 @@ class Images(Files):
         """From a folder that `ImageFolder` takes, or one file."""
         if not path.is_dir():
             return cls(_without_floats(recipe), path, [Part(path.parent, [path.name])])
-        folder = ImageFolder(path)
+        folder = ImageFolder(path, lone_classes(path))
         return cls(_without_floats(recipe), path, [Part.of(path, folder.paths)], folder.classes)
 
     @classmethod

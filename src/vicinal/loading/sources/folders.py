@@ -83,6 +83,11 @@ def given_classes(owner: str, classes: Sequence[Any]) -> list[str]:
     return names
 
 
+def lone_classes(root: Path) -> list[str] | None:
+    """`classes=` for a user who never compares labels, so that a split such as `val` need not match its `train`."""
+    return (class_folders(root) or None) if root.is_dir() and EVALUATION.fullmatch(root.absolute().name) else None
+
+
 def _check_splits(owner: str, root: Path, folders: list[str]) -> None:
     """Refuse the two mistakes that give wrong labels and no other sign."""
     training = [name for name in folders if TRAINING.fullmatch(name)]
