@@ -9,6 +9,7 @@ import runpy
 import sys
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import accelerate  # noqa: F401
 import lightning  # noqa: F401
@@ -47,6 +48,8 @@ def rank_of(command, most_steps, rank):
 if __name__ == "__main__":
     sys.path.insert(0, str(EXAMPLES))
     wanted = json.load(sys.stdin)
+    warm_up = runpy.run_path(str(EXAMPLES / "classifier.py"))["make_loader"]
+    list(warm_up(SimpleNamespace(data=wanted[0][1][1], batch_size=4), "cpu"))  # loads the kernels, for all forks
     taken = [
         jobs.run(ranks, partial(rank_of, command, most_steps), joins=False, LOCAL_WORLD_SIZE=ranks)
         for ranks, command, most_steps in wanted

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 import pytest
 import torch.distributed as dist
-from support import folders, jobs
+from support import folders, jobs, stored
 from support.epochs import TRAINING, epochs, layers, make, rows
 from support.jobs import training
 
@@ -65,18 +65,27 @@ def test_under_torchrun_the_union_is_the_epoch_of_one_process(train, tmp_path, c
     assert all(mine["cache"]["shared"] and mine["threads"] == machine.cores(count) for mine in stats)
 
 
-@pytest.mark.parametrize("environment", [{}, {"LOCAL_WORLD_SIZE": 3}])
-def test_ranks_fill_one_cache_and_divide_the_cores(photos, monkeypatch, environment):
+@pytest.mark.parametrize(
+    ("kind", "environment"), [("folder", {}), ("shards", {"LOCAL_WORLD_SIZE": 3}), ("tables", {"LOCAL_WORLD_SIZE": 3})]
+)
+def test_ranks_fill_one_cache_and_divide_the_cores(photos, tmp_path, monkeypatch, kind, environment):
+    stored.write_shards(tmp_path, photos), stored.write_tables(tmp_path, photos)
+    opened = {
+        "folder": lambda: vc.ImageFolder(photos.paths.root),
+        "shards": lambda: vc.Shards(f"{tmp_path}/*.tar"),
+        "tables": lambda: vc.Table(f"{tmp_path}/*.parquet", "file", "label"),
+    }[kind]
+    expected = epochs(make(opened(), CROP, cache="none"), 3)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(7)))
     monkeypatch.setattr(machine, "_groups", lambda _: ())
 
     def work(rank):
-        loader = make(photos, CROP, threads=None, batch_size=3)
+        loader = make(opened(), CROP, threads=None, batch_size=3)
         taken = [rows([batch]) for _ in range(3) for batch in training(loader)]
         return taken, layers(loader)["decoded"], loader.threads
 
     taken, caches, threads = zip(*jobs.run(3, work, **environment), strict=True)
-    assert jobs.interleaved(taken) == [row for epoch in epochs(make(photos, CROP, cache="none"), 3) for row in epoch]
+    assert jobs.interleaved(taken) == [row for epoch in expected for row in epoch]
     assert sum(cache["misses"] for cache in caches) == COUNT
     assert {cache["samples"] for cache in caches} == {COUNT}
     assert threads == (2, 2, 2)

@@ -1,5 +1,6 @@
 """Jobs of real processes on loopback. Their ranks are forks, which spares each the import of torch."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -47,6 +48,7 @@ def _be_rank(rank, work, joins, environment, pipe):
     os.environ.update(
         {name: str(value) for name, value in (environment | {"RANK": rank, "LOCAL_RANK": rank}).items()},
     )
+    gc.freeze()  # or the collector would copy the parent's whole heap
     warnings.filterwarnings("error", "Loader")
     torch.set_num_threads(1)
     try:

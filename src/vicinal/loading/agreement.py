@@ -18,6 +18,7 @@ from vicinal.loading.board import MOMENT, Board
 PATIENCE = 10.0  # seconds for which a rank waits for the others at the start of an epoch
 SEED_PATIENCE = 300.0  # and for rank 0's seed, without which it can't go on
 _ALONE = "A shuffled loader that only one rank uses, or that has its own part of the data, needs rank=0, world_size=1."
+_NO_CLAIM = json.dumps(["", {}])
 # Each batch's counter holds the ranks that have reached it, and above those the ranks that have gone on without it.
 _REACHED, _PASSED = 1, 1 << 32
 
@@ -40,14 +41,14 @@ class _Claim:
         try:
             return board.wait(lambda: is_done() or self._compare(), seconds)
         finally:
-            board.write(f"waiting/{board.rank}", "null")
+            board.write(f"waiting/{board.rank}", _NO_CLAIM)
 
     def _compare(self) -> bool:
         """With rank 0 and the neighbours: wherever two claims differ, some pair of neighbours does. Raises if so."""
         board = self._board
         board.look_for_failure()
         for other in sorted({0, (board.rank - 1) % board.size, (board.rank + 1) % board.size} - {board.rank}):
-            key, terms = json.loads(board.read(f"waiting/{other}") or "null") or ("", {})
+            key, terms = json.loads(board.read(f"waiting/{other}") or _NO_CLAIM)
             differing = [name for name, value in self._terms.items() if terms.get(name, value) != value]
             if differing and not (board.has_joined(self._key, other) or board.has_joined(key, board.rank)):
                 sides = {board.rank: self._terms[differing[0]], other: terms[differing[0]]}
