@@ -169,7 +169,7 @@ def test_a_look_on_one_rank_is_no_error_if_the_epoch_is_then_set(looker):
 @pytest.mark.parametrize("looks", [1, 3])
 def test_a_look_that_puts_one_rank_an_epoch_ahead_is_an_error_on_all(monkeypatch, looks):
     monkeypatch.setattr(agreement, "PATIENCE", 0.05)
-    monkeypatch.setattr(agreement, "MOMENT", 0.3)
+    monkeypatch.setattr(agreement, "MOMENT", 1.5)
 
     def work(rank):
         loader = loader_of()
