@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 PROGRAM = shutil.which("weed", path=os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]))
 _PORTS = [f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")]
@@ -68,3 +69,6 @@ class ObjectStore:
     def kill(self):
         self._process.kill()
         self._process.wait()
+        for port in self._ports:  # no option moves these
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                leftover.unlink()
