@@ -11,7 +11,7 @@ demo: $(VENV)/installed-base
 	$(BIN)/vicinal preview
 	$(BIN)/vicinal bench
 
-test: $(VENV)/installed-test
+test: $(VENV)/installed-test $(BIN)/weed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -25,6 +25,10 @@ bench: $(VENV)/installed-bench
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "vicinal needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
+
+# SeaweedFS is the tests' S3 server. Without micromamba or a `weed` of your own, those tests are skipped.
+$(BIN)/weed: | $(VENV)/pyvenv.cfg
+	-command -v micromamba && micromamba create -qy -p $(abspath $(VENV))/seaweedfs -c conda-forge seaweedfs && ln -s ../seaweedfs/bin/weed $@
 
 # A stamp for each extra, so that pip runs again only when pyproject.toml has changed.
 $(VENV)/installed-%: pyproject.toml | $(VENV)/pyvenv.cfg

@@ -54,18 +54,18 @@ def test_the_bytes_are_a_local_runs_even_if_a_worker_is_killed(ray, train):
     assert (decoded["hits"], decoded["misses"]) == (70, 70)
 
     def whereabouts():
-        ask = lambda _: (ray.get_runtime_context().get_node_id(), os.getpid())  # noqa: E731
+        ask = lambda _: (os.getpid(), ray.get_runtime_context().get_node_id())  # noqa: E731
         return dict(ray.get([actor.__ray_call__.remote(ask) for actor in loader._layers._actors]))
 
     before, batches = whereabouts(), []
-    assert len(before) == 2
+    assert len(set(before.values())) == 2
     loader.batch_size, loader._pace = 2, type(loader._pace)(2)  # so that most of the epoch is still to do
     for batch in loader:
         batches.append(batch)
         if len(batches) == 1:
-            os.kill(min(before.values()), signal.SIGKILL)
+            os.kill(min(before), signal.SIGKILL)
     assert rows(batches) == rows(local)
-    assert len(set(whereabouts().values()) - set(before.values())) == 1
+    assert len(whereabouts().keys() - before.keys()) == 1
 
 
 def test_pictures_travel_as_bytes_and_everything_else_survives_the_way(monkeypatch):
