@@ -144,3 +144,12 @@ def test_each_view_is_a_draw_with_its_own_labels(vicinal, noise, strips):
     for picture, lines in strips[0][1:]:
         expected = 255 - noise if "Invert" in lines else noise
         np.testing.assert_array_equal(picture, expected[:, ::-1] if "RandomHorizontalFlip" in lines else expected)
+
+
+def test_the_sheet_never_lands_among_the_images(vicinal, photos, contents, monkeypatch):
+    before = contents(photos)
+    monkeypatch.chdir(photos)
+
+    for output in ([], *(["--output", name] for name in list(before)[:2])):
+        assert vicinal("preview", ".", "--samples", 1, *output).exit_code == 2
+    assert contents(photos) == before

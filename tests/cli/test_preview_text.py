@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support.stored import write_tar
 
 from vicinal import text
 
@@ -58,3 +59,22 @@ def test_without_what_came_in_each_draw_has_the_originals_words(vicinal, texts):
             kept = re.sub(r"\{\+.*?\+\}|\[-|-\]|^ +\d\. |  \([^(]*$", " ", draw)
             assert kept.split() == heading.partition(": ")[2].split()
     assert not Path("preview.png").exists()
+
+
+def test_texts_in_shards_are_shown(vicinal, tmp_path):
+    write_tar(tmp_path / "t.tar", {"a.txt": "my card", "a.cls": "bank", "b.txt": " ", "b.cls": "bank", "c.cls": "bank"})
+
+    output = vicinal("preview", "t.tar").stdout
+
+    assert output.startswith("1 text through")
+    assert "a.txt in t.tar (bank): my card\n" in output
+
+
+def test_a_text_without_a_label_is_shown_with_none(vicinal):
+    arrow, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
+    notes = {"huggingface": json.dumps({"info": {"features": {"label": {"names": ["no", "yes"]}}}})}
+    parquet.write_table(arrow.table({"text": ["a", "b"], "label": [-1, 0]}, metadata=notes), "t.parquet")
+
+    output = vicinal("preview", "t.parquet", "--label", "label").stdout
+
+    assert re.findall("^row.*", output, re.MULTILINE) == ["row 1: a", "row 2 (no): b"]

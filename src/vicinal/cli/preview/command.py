@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -87,6 +87,8 @@ def _show(
         return
     if sheet_path.exists() and any(map(sheet_path.samefile, (path for path, _ in shown))):
         raise ValueError(f"The sheet would overwrite the image '{sheet_path}'. Name another file with --output.")
+    if found and found.files and modality == "image" and sheet_path.resolve().is_relative_to(found.path.resolve()):
+        raise ValueError(f"The sheet '{sheet_path}' would become one of the images. Put it elsewhere with --output.")
     paths, captions = [Path(path) for path, _ in shown], progress((lines for _, lines in shown), len(shown), "Drawing")
     if found and modality == "audio":
         folder = _clips_folder(sheet_path, found.path)
@@ -113,20 +115,30 @@ def _copies(data: Data, most: int, seed: int, folder: Path) -> Shown:
     for index in pick(len(source), most, seed):
         source[index]  # so that an error names the sample, and not its copy
         (copy := folder / f"sample {index}").write_bytes(source.file_bytes(index))
-        has_class = source.classes and source.labels[index] >= 0
-        shown.append((str(copy), [data.name(index), *([source.classes[source.labels[index]]] if has_class else [])]))
+        shown.append((str(copy), [data.name(index), *_class_of(source, index)]))
     return shown
 
 
 def _texts(data: Data, most: int, seed: int) -> Shown:
-    table: Any = data.source
-    cells = table.inputs
-    rows = [row for row, cell in enumerate(cells) if cell and cell.strip()]
-    shown = []
-    for row in (rows[at] for at in pick(len(rows), most, seed)):
-        label = f" ({table.classes[table.labels[row]]})" if table.classes else ""
-        shown.append((cells[row], [data.name(row) + label]))
-    return shown
+    """Chosen at random among those that are not blank. No others are read."""
+    import numpy as np
+
+    source: Any = data.source
+    texts: dict[int, str] = {}
+    for index in map(int, np.random.default_rng(seed).permutation(len(source))):
+        with suppress(vc.DecodeError):
+            if (text := source[index] if source.labels is None else source[index][0]).strip():
+                texts[index] = text
+        if len(texts) == most:
+            break
+    return [
+        (texts[index], [data.name(index) + "".join(f" ({name})" for name in _class_of(source, index))])
+        for index in sorted(texts)
+    ]
+
+
+def _class_of(source: Any, index: int) -> list[str]:
+    return [source.classes[source.labels[index]]] if source.classes and source.labels[index] >= 0 else []
 
 
 def _clips_folder(sheet: Path, data: Path) -> Path:
