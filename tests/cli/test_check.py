@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -105,3 +106,12 @@ def test_the_other_commands_take_shards_and_tables_too(vicinal, photos, tmp_path
 
     assert "4 images through imagenet" in vicinal("preview", data, "--draws", 1).stdout
     assert "Data: 10 of the 10 images" in vicinal("bench", data, "--epochs", 1).stdout
+
+
+@pytest.mark.parametrize(("labels", "status"), [([-1, -1], 0), ([-1, 0], 1)])
+def test_a_split_whose_labels_are_withheld_has_no_empty_classes(vicinal, labels, status):
+    arrow, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
+    notes = {"huggingface": json.dumps({"info": {"features": {"label": {"names": ["no", "yes"]}}}})}
+    parquet.write_table(arrow.table({"text": ["a", "b"], "label": labels}, metadata=notes), "test.parquet")
+
+    assert vicinal("check", "test.parquet").exit_code == status

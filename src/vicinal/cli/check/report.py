@@ -37,7 +37,8 @@ class Report:
             int((labels < 0).sum()),
             np.bincount(labels[labels >= 0], None, len(self.classes)),
         )
-        self._empty = [self.classes[label] for label in np.flatnonzero(self._counts == 0)]
+        is_withheld = 0 < self._unlabelled == len(labels)  # as a test split's labels often are
+        self._empty = [] if is_withheld else [self.classes[label] for label in np.flatnonzero(self._counts == 0)]
 
     @property
     def problems(self) -> int:
