@@ -148,3 +148,13 @@ def test_the_record_has_a_version(vicinal, texts):
     header = json.loads(Path("new.csv.vicinal-record").read_text().splitlines()[0])
 
     assert (header["format"], header["version"], header["column"]) == ("vicinal.record", 1, "text")
+
+
+@pytest.mark.parametrize("options", [["--input", "file"], ["--label", "pet"]])
+def test_paths_are_not_edited_as_texts(vicinal, options):
+    Path("pets.csv").write_text("file,pet\nold tabby.jpg,cat\nbarn owl.png,owl\n")
+
+    result = vicinal("augment", "pets.csv", "new.csv", *options)
+
+    assert (result.exit_code, Path("new.csv").exists()) == (2, False)
+    assert "holds the paths of image files" in result.stderr

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vicinal.core.errors import RowError
 from vicinal.loading.sources.table import Sheet
+from vicinal.loading.sources.table.named_files import kind_of_paths
 from vicinal.loading.sources.table.reading import FORMATS
 from vicinal.loading.sources.table.rewriting import can_hold, rewrite
 from vicinal.writing.output import Line, Output, Places
@@ -15,6 +16,7 @@ from vicinal.writing.recipe import ORIGINAL, Item, Recipe, Result, Sample
 from vicinal.writing.run import DataSet, Made, Progress
 
 _CHUNK_ITEMS, _CHUNK_CHARACTERS = 1024, 1 << 20
+_LOOKED_AT = 100  # cells
 # Spreadsheets also take the full-width forms of these signs.
 _FORMULA = re.compile(r"(?:[^\S\t\r]*([\t\r]))?\s*([=+\-@\uff1d\uff0b\uff0d\uff20])?")
 
@@ -25,6 +27,9 @@ class Texts(DataSet):
         self._cells = sheet.columns[self._column]
         if not any(type(cell) is str for cell in self._cells):
             raise ValueError(f"{sheet.path} has no texts in its column {column!r}.")
+        if kind := kind_of_paths(self._cells[:_LOOKED_AT]):
+            problem = f"The column {column!r} of {sheet.path} holds the paths of {kind} files, and not texts"
+            raise ValueError(f"{problem}. To augment those files, give their folder.")
 
     def __len__(self) -> int:
         return len(self._cells)
