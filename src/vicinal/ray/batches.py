@@ -8,7 +8,7 @@ import numpy as np
 from vicinal.core import checks
 from vicinal.core.arrays import Array, Ints
 from vicinal.core.calls import Calls
-from vicinal.core.errors import DecodeError, cause_in_words
+from vicinal.core.errors import DecodeError, RowError, SampleError, cause_in_words
 from vicinal.core.keys import Keys, stream
 from vicinal.core.op import Op
 from vicinal.core.seeds import resolve_seed
@@ -57,7 +57,10 @@ class Augment:
         if samples.dtype.kind in "OUS":
             samples = list(map(_opened, samples.tolist(), batch[self._key].tolist()))  # type: ignore[assignment]
         targets = {name: batch[column] for name, column in self._targets.items()}
-        results = Calls(self._pipeline).many(samples, self._seed, targets | self._settings, keys)
+        try:
+            results = Calls(self._pipeline).many(samples, self._seed, targets | self._settings, keys)
+        except RowError as cause:
+            raise SampleError(f"Cannot augment row {batch[self._key].tolist()[cause.row]!r}: {cause}") from cause
         parts = zip(columns.values(), results if targets else [results], strict=True)
         return {**batch, **{column: _as_column(rows) for column, rows in parts}}
 
@@ -73,6 +76,8 @@ def _numbers(column: Array) -> Ints:
 def _opened(cell: Any, key: Any) -> Any:
     """A file's bytes, alone or in Hugging Face's layout, become its picture."""
     cell = cell.get("bytes") if isinstance(cell, Mapping) else cell
+    if cell is None:
+        raise DecodeError(f"Cannot read row {key!r}: its cell is null, or has only a path. Fill it, or filter it out.")
     try:
         return decoded(cell) if isinstance(cell, bytes) else cell
     except ValueError as cause:
