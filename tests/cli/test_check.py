@@ -95,6 +95,7 @@ def test_a_url(vicinal, photos, tmp_path):
     system.pipe("/checked/x.tar", write_tar(tmp_path / "x.tar", members_of(vc.ImageFolder(photos))).read_bytes())
 
     assert "memory://checked: 10 images in 2 classes" in vicinal("check", "memory://checked").stdout
+    assert "10 images in 2 classes" in vicinal("check", (tmp_path / "x.tar").as_uri()).stdout
 
 
 @pytest.mark.parametrize("data", ["shards", "tables/part-{0..1}.parquet", "paths.csv"])

@@ -112,8 +112,9 @@ def packed_kind(name: str) -> Literal["shards", "table"] | None:
 
 
 def as_typed(path: Path) -> str:
-    """Path has dropped one of a URL's two slashes."""
-    return str(path) if path.exists() else re.sub(r"^([\w+.:-]{2,}:)/", r"\1//", path.as_posix())
+    """Path has dropped one of a URL's two slashes, and two of the three after file:."""
+    typed = re.sub(r"^([\w+.:-]{2,}:)/", r"\1//", path.as_posix())
+    return str(path) if path.exists() else re.sub(r"^file://", "file:///", typed)
 
 
 def _first_packed(path: Path, pattern: list[str]) -> File | None:
