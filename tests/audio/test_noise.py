@@ -58,7 +58,7 @@ def test_the_snr_holds_for_a_long_clip(noise):
         [audio.FixLength(1), vc.Lambda(lambda clip, rng: 2 * clip)],
         [vc.Refurbish([audio.FixLength(1)], 2)],
     ],
-    ids=repr,
+    ids=lambda ops: "-".join(type(op).__name__ for op in ops),
 )
 def test_padding_never_counts_as_signal(noise, padding):
     clip = hiss(3000)
