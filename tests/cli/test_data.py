@@ -67,3 +67,10 @@ def test_each_modality_has_a_default_and_refuses_the_others(tmp_path):
     assert load_pipeline(None, "text") is load_pipeline("text")
     with pytest.raises(ValueError, match=r"is for audio, not for texts. Give a preset \(text, typos, eda\)"):
         load_pipeline(tmp_path / "gain.json", "text")
+
+
+def test_a_comma_in_a_list_of_sentences_makes_no_header(tmp_path):
+    (tmp_path / "t.txt").write_text("Where is my card?\nHello, is this the bank?\nMy pin is lost\nIt has not come\n")
+
+    with pytest.raises(ValueError, match="seems to have no header: 'Hello'"):
+        open_data(tmp_path / "t.txt")

@@ -64,9 +64,12 @@ def _texts(sheet: Sheet, free: dict[str, list[Any]]) -> str:
     found = _named(free, _TEXT_NAMES[:1]) or _named(wordy or free, _TEXT_NAMES) or wordy or list(free)
     if len(found) != 1:
         _refuse(sheet, "texts", "--input")
-    if sheet.layout.format == "csv" and len(found[0].split()) > _MOST_WORDS_IN_A_NAME:
+    # In a list of sentences, the first one with a comma would pass for the header.
+    may_be_prose = sheet.path.suffix.lower() == ".txt" and len(sheet.names) > 1 and sheet.layout.delimiter in ",;"
+    is_sentence = sheet.layout.format == "csv" and len(found[0].split()) > _MOST_WORDS_IN_A_NAME
+    if is_sentence or (may_be_prose and not _named(sheet.names, _TEXT_NAMES + _LABEL_NAMES)):
         raise ValueError(
-            f"{sheet.path} seems to have no header: its first row holds {found[0]!r:.80}. "
+            f"{sheet.path} seems to have no header: {found[0]!r:.80} would be a column's name. "
             "Add a line that names the columns, or give that name with --input."
         )
     return found[0]
