@@ -140,7 +140,7 @@ def test_several_tables_of_texts(tmp_path):
 
 
 def test_the_files_classes_keep_their_order(tmp_path):
-    path = write_parquet(tmp_path / "a.parquet", [JPEG] * 3, [2, -1, 0], ["owl", "bee", "cat"])
+    path = write_parquet(tmp_path / "a.parquet", [JPEG] * 3, [2, -1, 0], ["owl", "bee", "cat "])
     table = vc.Table(path, "file", "label")
     assert (table.classes, table.labels.tolist()) == (["owl", "bee", "cat"], [2, -1, 0])
     write_parquet(tmp_path / "b.parquet", [JPEG], [0], ["cat"])

@@ -4,9 +4,9 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
+from itertools import combinations, product
 from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
@@ -81,13 +81,12 @@ class Finder:
         raise FileNotFoundError(f"{self._owner}: the folder {shown} has no {endings[0][0]} files. Check the path.")
 
     def _check_one_split(self, folder: str, names: Iterable[str]) -> None:
-        def first(split: re.Pattern[str], other: re.Pattern[str]) -> str | None:
-            parts = ((name, name.replace(os.sep, "/").split("/")) for name in sorted(names))
-            fitting = (name for name, own in parts if any(map(split.fullmatch, own)) > any(map(other.fullmatch, own)))
-            return next(fitting, None)
-
-        if (training := first(TRAINING, EVALUATION)) and (evaluation := first(EVALUATION, TRAINING)):
-            problem = f"{folder} holds several splits, such as {training} and {evaluation}"
+        firsts: dict[frozenset[str], str] = {}
+        for name in sorted(names):
+            if splits := frozenset(_splits(name)):
+                firsts.setdefault(splits, name)
+        if pair := next(((firsts[a], firsts[b]) for a, b in combinations(firsts, 2) if a.isdisjoint(b)), None):
+            problem = f"{folder} holds several splits, such as {pair[0]} and {pair[1]}"
             raise ValueError(f"{self._owner}: {problem}. Name one split's files, with a pattern such as train*.")
 
 
@@ -149,6 +148,15 @@ def in_threads(function: Callable[[Item], Result], items: Sequence[Item], waits:
         return list(pool.map(function, items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _splits(name: str) -> Iterator[str]:
+    """Those that a file's path speaks of. "val" and "validation" are one."""
+    for part in name.replace(os.sep, "/").split("/"):
+        if TRAINING.fullmatch(part):
+            yield "train"
+        if found := EVALUATION.fullmatch(part):
+            yield found[2][:3].lower()
 
 
 def _choices(braced: str) -> Sequence[Any]:

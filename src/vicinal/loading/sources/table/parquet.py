@@ -72,7 +72,7 @@ class ParquetTable:
 
     def class_names(self, name: str) -> list[str] | None:
         names = self.feature(name).get("names")
-        return list(map(str, names)) if isinstance(names, list) and names else None
+        return [str(name).strip() for name in names] if isinstance(names, list) and names else None
 
     def labels(self, name: str) -> Column:
         """By their names, if the file has those. Hugging Face marks a row without a label as -1."""
