@@ -83,10 +83,11 @@ def test_bad_patterns(shards, pattern, said):
         vc.Shards(shards / pattern)
 
 
-def test_a_folder_of_several_splits_is_refused(tmp_path):
-    for name in ("train-0.tar", "val-0.tar"):
+@pytest.mark.parametrize("names", [("train-0.tar", "val-0.tar"), ("test-0.tar", "validation-0.tar")])
+def test_a_folder_of_several_splits_is_refused(tmp_path, names):
+    for name in names:
         write_tar(tmp_path / name, numbered(2))
-    with pytest.raises(ValueError, match=r"several splits, such as train-0\.tar and val-0\.tar"):
+    with pytest.raises(ValueError, match=f"several splits, such as {' and '.join(names)}"):
         vc.Shards(tmp_path)
 
 
@@ -121,6 +122,28 @@ def test_what_tar_makes_of_a_folder(tmp_path):
         folders.write(tmp_path / "in" / name, text.encode())
     subprocess.run(["tar", "cf", tmp_path / "x.tar", "-C", tmp_path / "in", "."], check=True)
     assert sorted(texts(vc.Shards(tmp_path / "x.tar"))) == sorted((f"text {n}", n % 3) for n in range(30))
+
+
+@pytest.mark.parametrize("small_bytes", [0, 1 << 30])
+@pytest.mark.parametrize("order", [("jpg", "cls", "txt"), ("txt", "cls", "jpg")])
+def test_members_that_are_sorted_by_their_endings(tmp_path, monkeypatch, order, small_bytes):
+    monkeypatch.setattr(copies, "SMALL_BYTES", small_bytes)
+    monkeypatch.setenv("VICINAL_CACHE_DIR", str(tmp_path / "cache"))
+    members = {f"{n}.{ending}": JPEG if ending == "jpg" else str(n % 3) for ending in order for n in range(201)}
+    path = write_tar(tmp_path / "x.tar", members)
+    for source in (vc.Shards(path), vc.Shards(path, input="jpg", label="cls")):
+        assert (source.kind, source.labels.tolist()) == ("image", [0, 1, 2] * 67)
+
+
+def test_notes_beside_pictures_are_no_labels(tmp_path):
+    source = vc.Shards(write_tar(tmp_path / "x.tar", {"README.txt": "x", "info.json": '{"label": 1}', "a.jpg": JPEG}))
+    assert (len(source), source.labels) == (1, None)
+
+
+def test_a_picture_with_a_second_dot_is_not_lost(tmp_path):
+    path = write_tar(tmp_path / "x.tar", {"a.jpg": JPEG, "a.small.jpg": JPEG, "v1.2.jpg": JPEG})
+    with pytest.raises(vc.DecodeError, match=r"v1\.2\.jpg in .*sample 1.*its \.jpg member is missing"):
+        rows(make(vc.Shards(path, input="jpg")))
 
 
 def test_what_webdataset_writes(tmp_path):
@@ -158,6 +181,7 @@ CAPTIONS = ["a cat on a mat", "an owl in a tree"]
         ("cls", ["2", "0"], {"classes": ["x", "y", "z"]}, [2, 0], ["x", "y", "z"]),
         ("cls", ["7", "3"], {"classes": [3, 5, 7]}, [2, 0], ["3", "5", "7"]),
         ("cls", ["owl", "cat"], {}, [1, 0], ["cat", "owl"]),
+        ("cls", ["0.5", "2e+16"], {}, [0.5, float(np.float32(2e16))], []),
         ("cls", ["1", "0"], {"label": False}, None, []),
         ("txt", ["owl", "cat"], {"classes": ["owl", "bee", "cat"]}, [0, 2], ["owl", "bee", "cat"]),
         ("txt", CAPTIONS, {}, CAPTIONS, []),

@@ -23,7 +23,8 @@ from vicinal.loading.storage.files import MAX_SAMPLE_BYTES, File
 from vicinal.loading.storage.places import Spans
 
 _NO_INPUT, _TWO_INPUTS, _LINK, _TOO_LARGE, _NO_LABEL, _TWO_LABELS, _BAD_LABEL = range(-1, -8, -1)
-_WHOLE, _FRACTION = re.compile(r"[-+]?\d{1,18}"), re.compile(r"[-+]?\d{0,18}\.\d+([eE][-+]?\d+)?")
+_WHOLE = re.compile(r"[-+]?\d{1,18}")
+_FRACTION = re.compile(r"[-+]?(\d{0,18}\.\d+([eE][-+]?\d+)?|\d[eE][-+]\d+)")  # Python writes 0.00001 as 1e-05
 
 
 class Index(NamedTuple):
@@ -41,7 +42,7 @@ class Index(NamedTuple):
 def index_of(file: File, layout: Layout, is_kept: bool) -> Index:
     if is_kept:
         with suppress(NoRoomError):  # it only saves time
-            kept = Copy(file, f"tar index 1 {layout!a}", partial(_write, layout))
+            kept = Copy(file, f"tar index 2 {layout!a}", partial(_write, layout))
             stream = io.BytesIO(kept.read_bytes())
             arrays = [np.load(stream, allow_pickle=False) for _ in Index._fields[:-1]]
             return Index(*arrays, json.load(stream))  # type: ignore[call-arg]

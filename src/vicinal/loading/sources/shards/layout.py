@@ -1,17 +1,19 @@
 """Which members are a sample's input and label. The first samples tell, where the user didn't."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
 from vicinal.core import checks
 from vicinal.loading.sources.kinds import ENDINGS, Kind, kind_by_name, kind_by_start
 from vicinal.loading.sources.shards import headers as h
-from vicinal.loading.sources.shards.tar import Ending, Member, named_members
+from vicinal.loading.sources.shards.tar import Ending, Member, members_with_keys, named_members
+from vicinal.loading.storage.copies import Copy, NoRoomError
 from vicinal.loading.storage.files import File
 
-_LOOKED_AT = 200  # members
+_LOOKED_AT, _GATHERED = 200, 50  # members, and samples
 _LABEL_ENDINGS = ("cls", "cls2", "class", "label")
 _LABEL_FIELDS = ("label", "cls", "class", "class_id", "category", "target")
 _CODE = ("pyd", "pickle", "pkl", "pth", "pt", "npy", "npz", "ten", "mp", "msgpack")
@@ -37,14 +39,35 @@ class Layout(NamedTuple):
             *(Ending(text, h.INPUT, self.input is not None) for text in inputs),
             *(Ending(text, h.LABEL) for text in (self.label.endings if self.label else ())),
             *(Ending(text, h.OTHER) for text in self.others),
+            # a.1.jpg is no .jpg member, but must not be left out without a word.
+            *(Ending(text, h.OTHER, False) for text in inputs),
         ]
 
 
-def layout_of(files: Sequence[File], input: Any, label: Any, kind: Kind | None) -> Layout:
+def layout_of(files: Sequence[File], input: Any, label: Any, kind: Kind | None, is_kept: bool) -> Layout:
     for file in files:
-        if members := list(islice(named_members(file), _LOOKED_AT)):
+        if members := _first_members(file, is_kept):
             return _Start(file, members).layout(input, label, kind)
     raise ValueError(f"Shards: there are no samples in {files[0]}" + " or the other shards" * (len(files) > 1) + ".")
+
+
+def _first_members(file: File, is_kept: bool) -> list[Member]:
+    """Where most are alone, as after `tar cf a.tar *.jpg *.cls`, the rest of their samples may lie anywhere."""
+    members = list(islice(named_members(file), _LOOKED_AT))
+    keys = list(dict.fromkeys(member.key for member in members))
+    if len(members) < _LOOKED_AT or len(keys) < 0.75 * len(members):
+        return members
+
+    def gathered(file: File) -> list[Member]:
+        return list(islice(members_with_keys(file, keys[:_GATHERED]), _LOOKED_AT))
+
+    def write(file: File, add: Callable[[bytes], object]) -> None:
+        add(json.dumps(gathered(file)).encode())
+
+    if is_kept:
+        with suppress(NoRoomError):
+            return [Member(*member) for member in json.loads(Copy(file, "first members 1", write).read_bytes())]
+    return gathered(file)
 
 
 class _Start:
@@ -70,7 +93,11 @@ class _Start:
         others = {member.ending for member in self._members if member.key in endings} - set(endings.values())
         labels = None
         if label is not False:
-            labels = self._usual_label(kind) if label is None else self._choice("label", label)
+            labels = (
+                self._usual_label(kind, others.union(endings.values()))
+                if label is None
+                else self._choice("label", label)
+            )
         return Layout(kind, chosen, labels, tuple(sorted(others)))
 
     def _choice(self, argument: str, given: Any) -> Choice:
@@ -94,13 +121,14 @@ class _Start:
                 raise ValueError(f"Shards: the {choice} members of {self._file} have the fields {listed}. {way_out}.")
         return choice._replace(field=field or None)
 
-    def _usual_label(self, kind: Kind) -> Choice | None:
+    def _usual_label(self, kind: Kind, beside: set[str]) -> Choice | None:
+        """`beside` are the endings in samples that have an input, which a README.txt has not."""
         if endings := [ending for ending in _LABEL_ENDINGS if ending in self._endings]:
             return Choice((endings[0],))
-        fields = self._fields()
+        fields = self._fields() if "json" in beside else []
         if named := [name for name in _LABEL_FIELDS if name in fields]:
             return Choice(("json",), named[0])
-        return Choice(("txt",)) if kind != "text" and "txt" in self._endings else None
+        return Choice(("txt",)) if kind != "text" and "txt" in beside else None
 
     def _commonest_kind(self) -> Kind:
         kinds = [kind for member in self._members if (kind := kind_by_name(member.name))]

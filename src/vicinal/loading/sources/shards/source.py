@@ -43,7 +43,7 @@ class Shards(Stored):
         kind = kinds.checked(self, kind)
         found = Finder("Shards", storage_options, retry_seconds).files(pattern, ENDINGS)
         files, is_large = in_threads(tar.seekable, found), sum(file.size for file in found) > copies.SMALL_BYTES
-        layout = layout_of(files, input, label, kind)
+        layout = layout_of(files, input, label, kind, is_large)
         if layout.label is None and classes is not None:
             checks.refuse(self, "label", "given with classes, as none is obvious", label)
         indexes = in_threads(partial(index_of, layout=layout, is_kept=is_large), files)

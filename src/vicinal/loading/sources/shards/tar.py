@@ -61,6 +61,13 @@ def named_members(file: File, start: int = 0) -> Iterator[Member]:
             yield Member(walk.name, *rows[0, [h.KEY, h.OFFSET, h.SIZE]].tolist())
 
 
+def members_with_keys(file: File, keys: Sequence[int]) -> Iterator[Member]:
+    """Wherever they lie."""
+    for rows in _Walk(file, (), _ROWS_AT_ONCE, _REMOTE_WINDOW if file.is_remote else _SMALLEST_WINDOW):
+        for row in rows[np.isin(rows[:, h.KEY], keys)].tolist():
+            yield next(named_members(file, row[h.OFFSET] - h.BLOCK * row[h.LEAD]))
+
+
 def seekable(file: File) -> File:
     """A compressed file can't be read in shuffled order, so it is decompressed once, to a tar file on this machine."""
     start = file.read(0, min(file.size, h.BLOCK))
