@@ -19,7 +19,7 @@ def task(data: Path) -> search.Task:
 
 
 def main() -> None:
-    options = experiment.parser(__doc__, epochs=40, seeds=5, trials=30, trial_epochs=30).parse_args()
+    options = experiment.parser(__doc__, epochs=40, seeds=5, trials=20, trial_epochs=30).parse_args()
     banking, folder = task(options.data), options.runs / "banking"
     score = search.ChildScore(banking, options.trial_epochs)
     policy = experiment.learned(score, search.WeightSpace("text"), options.trials, folder)

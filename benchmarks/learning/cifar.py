@@ -20,13 +20,13 @@ def task(data: Path) -> search.Task:
 
 
 def main() -> None:
-    parser = experiment.parser(__doc__, epochs=200, seeds=3, trials=40, trial_epochs=100, trial_samples=1000)
+    parser = experiment.parser(__doc__, epochs=200, seeds=3, trials=20, replays=0, trial_epochs=100, trial_samples=1000)
     parser.add_argument("--only", choices=["baselines", "search"], help="do this part, so that two processes can share")
     options = parser.parse_args()
     cifar, folder, policies = task(options.data), options.runs / "cifar", {}
     if options.only != "baselines":
         score = search.ChildScore(cifar, options.trial_epochs, options.trial_samples)
-        policies["learned"] = experiment.learned(score, search.WeightSpace(), options.trials, folder)
+        policies["learned"] = experiment.learned(score, search.WeightSpace(), options.trials, folder, options.replays)
     if options.only != "search":
         title = f"CIFAR-10: {len(cifar.final)} images, {options.epochs} epochs, {options.seeds} seeds"
         experiment.print_comparison(title, experiment.compared(cifar, policies, options), "standard")

@@ -47,7 +47,7 @@ def show(name: str, digits: search.Task, ops: dict[str, object], options: argpar
 
 
 def main() -> None:
-    options = experiment.parser(__doc__, epochs=40, seeds=3, searches=3, trials=30, trial_epochs=20).parse_args()
+    options = experiment.parser(__doc__, epochs=30, seeds=3, searches=2, trials=24, trial_epochs=20).parse_args()
     show("upright", task(shifted=False), HARMFUL | HARMLESS, options)
     show("turned", task(shifted=True), HARMFUL | HARMLESS, options)
 

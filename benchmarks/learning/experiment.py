@@ -13,7 +13,7 @@ from vicinal.search.learning import _finalists
 from vicinal.search.scoring import Interval
 from vicinal.search.scoring.store import remembered
 
-_PLAY_OFF_SEEDS = (1000, 1001)
+_FIRST_FRESH_SEED = 1000
 
 
 def parser(description: str | None, **sizes: int) -> argparse.ArgumentParser:
@@ -26,8 +26,10 @@ def parser(description: str | None, **sizes: int) -> argparse.ArgumentParser:
     return options
 
 
-def learned(score: search.ChildScore, space: search.Space, trials: int, folder: Path) -> search.Policy:
-    """Search, and then train the finalists again, as `vicinal search` does. Several processes may run this at once."""
+def learned(
+    score: search.ChildScore, space: search.Space, trials: int, folder: Path, replays: int = 2
+) -> search.Policy:
+    """Search, and replay the finalists as `vicinal search` does. Without `replays`, the best trial wins."""
     sizes = {"sizes": [score.epochs, score.samples], "data": score.task.validation.digest}
     since = time.process_time()
 
@@ -50,10 +52,11 @@ def learned(score: search.ChildScore, space: search.Space, trials: int, folder: 
 
     result = search.run(timed, space, "bayes", trials, score.seed, folder / "study.db", about=sizes, on_trial=note)
     policies = _finalists(result)
-    winner = max(policies, key=lambda name: sum(replayed(policies[name], seed) for seed in _PLAY_OFF_SEEDS))
+    seeds = range(_FIRST_FRESH_SEED, _FIRST_FRESH_SEED + replays)
+    winner = max(policies, key=lambda name: sum(replayed(policies[name], seed) for seed in seeds))
     minutes = sum(map(float, (folder / "cpu-seconds").read_text().split())) / 60
     stopped = sum(trial.state == "stopped" for trial in result.trials)
-    print(f"{len(result.trials)} trials ({stopped} stopped early) and a play-off took {minutes:.1f} core-minutes.")
+    print(f"{len(result.trials)} trials ({stopped} stopped early) and any replays took {minutes:.1f} core-minutes.")
     print(f"Winner: {winner}\n{policies[winner]}\n")
     return policies[winner]
 

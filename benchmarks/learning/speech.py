@@ -30,7 +30,7 @@ def task(data: Path) -> search.Task:
 
 
 def main() -> None:
-    options = experiment.parser(__doc__, epochs=30, seeds=5, trials=30, trial_epochs=25, trial_samples=500).parse_args()
+    options = experiment.parser(__doc__, epochs=20, seeds=5, trials=20, trial_epochs=20, trial_samples=500).parse_args()
     speech, folder = task(options.data), options.runs / "speech"
     score = search.ChildScore(speech, options.trial_epochs, options.trial_samples)
     policy = experiment.learned(score, search.WeightSpace("audio"), options.trials, folder)
