@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks import harness
 from vicinal import search
 from vicinal.search.candidates import described
-from vicinal.search.learning import _finalists
+from vicinal.search.learning import finalists_of
 from vicinal.search.scoring import Interval
 from vicinal.search.scoring.store import remembered
 
@@ -51,7 +51,7 @@ def learned(
         return remembered(folder, [sizes, described(policy), seed], lambda: list(timed(policy, fresh))[-1])
 
     result = search.run(timed, space, "bayes", trials, score.seed, folder / "study.db", about=sizes, on_trial=note)
-    policies = _finalists(result)
+    policies = finalists_of(result)
     seeds = range(_FIRST_FRESH_SEED, _FIRST_FRESH_SEED + replays)
     winner = max(policies, key=lambda name: sum(replayed(policies[name], seed) for seed in seeds))
     minutes = sum(map(float, (folder / "cpu-seconds").read_text().split())) / 60

@@ -97,7 +97,7 @@ def _check_ops(task: Task, space: Space) -> None:
             raise ValueError(f"The op {each.name!r} can't take this {task.modality} data: {cause}") from cause
 
 
-def _finalists(result: Result) -> dict[str, Policy]:
+def finalists_of(result: Result) -> dict[str, Policy]:
     policies = {f"Trial {trial.number + 1}": trial.policy for trial in result.top(_FINALISTS)}
     if len(policies) > 1:
         joined = policies[f"The best {len(policies)} joined"] = result.join(_FINALISTS).without()
@@ -179,7 +179,7 @@ class _Learning:
 
     def play_off(self, result: Result, child: ChildScore) -> list[Finalist]:
         """The best of many noisy scores is partly luck, so the best trials run again."""
-        policies = _finalists(result)
+        policies = finalists_of(result)
         one_seed = len(policies) * fmean(trial.seconds for trial in result.top(_FINALISTS)) / self._workers
         seeds = 2 if 2 * one_seed <= _PLAY_OFF_SHARE * self._budget else 1
         halt, jobs = threading.Event(), [(name, seed) for name in policies for seed in range(seeds)]
@@ -220,7 +220,7 @@ class _Learning:
             speed = self._speed([*task.baselines.values(), *map(task.recipe, policies.values())])
             seconds = _MARGIN * min(self._left(), (1 - _SEARCH_SHARE) * self._budget) - _REPORT_SECONDS
             samples = speed * seconds / rounds - len(task.test) / 3  # testing costs a third of training
-            return min(max(int(samples / (len(task.train) + len(task.validation))), 1), _MOST_EPOCHS)
+            return min(max(int(samples / len(task.final)), 1), _MOST_EPOCHS)
 
         def note(done: int, total: int) -> None:
             self._progress(f"Comparing with the free recipes: {done} of {total}")
@@ -231,7 +231,7 @@ class _Learning:
 
     def _speed(self, recipes: list[Op]) -> float:
         """The samples a second that each worker trains on, while all are busy with a mix of these recipes."""
-        part, seconds = self._task.train + self._task.validation, min(_TIMING_SHARE * self._left(), _MOST_TIMING)
+        part, seconds = self._task.final, min(_TIMING_SHARE * self._left(), _MOST_TIMING)
 
         def timed(worker: int) -> float:
             child, samples = self._task.child(OneOf(recipes), _NEVER_ENDING, worker, part), 0
