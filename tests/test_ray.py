@@ -6,6 +6,7 @@ import secrets
 import shutil
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -28,7 +29,6 @@ def ray():
         patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
         import ray
         from ray.cluster_utils import Cluster
-        from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         # Even with no dashboard and no usage statistics, that process asks for a cloud's metadata.
         patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
@@ -36,10 +36,6 @@ def ray():
         for _ in range(2):
             cluster.add_node(num_cpus=1, include_dashboard=False, node_ip_address="127.0.0.1")
         ray.init(cluster.address, log_to_driver=False, _node_ip_address="127.0.0.1")
-        # Until the nodes know of each other, Ray puts an actor elsewhere than it was asked to.
-        for node in ray.nodes():
-            only_there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            ray.get(ray.remote(lambda: None).options(scheduling_strategy=only_there).remote())
         yield ray
         ray.shutdown()
         cluster.shutdown()
@@ -55,7 +51,7 @@ def test_the_bytes_are_a_local_runs_even_if_a_worker_is_killed(ray, train):
 
     def whereabouts():
         ask = lambda _: (os.getpid(), ray.get_runtime_context().get_node_id())  # noqa: E731
-        return dict(ray.get([actor.__ray_call__.remote(ask) for actor in loader._layers._actors]))
+        return dict(ray.get([actor.handle.__ray_call__.remote(ask) for actor in loader._layers._actors]))
 
     before, batches = whereabouts(), []
     assert len(set(before.values())) == 2
@@ -78,12 +74,11 @@ def test_pictures_travel_as_bytes_and_everything_else_survives_the_way(monkeypat
         sent.extend(pickle.loads(pickle.dumps(answer)) for answer in answers)
         return sent[-len(answers) :]
 
-    def actors(kind, arguments, places, options):
-        for _ in places:
-            worker = kind(*pickle.loads(pickle.dumps(arguments)))
-            yield type("Actor", (), {"run": type("Method", (), {"remote": worker.run})})
+    def actor(build):
+        worker = pickle.loads(pickle.dumps(build))()
+        return SimpleNamespace(call=lambda method, *arguments: getattr(worker, method)(*arguments))
 
-    monkeypatch.setattr("vicinal.adapters.ray.start_actors", lambda *given: list(actors(*given)))
+    monkeypatch.setattr("vicinal.adapters.ray.start_actors", lambda build, places, _: [actor(build) for _ in places])
     monkeypatch.setattr("vicinal.adapters.ray.results", travel)
     pictures, labels = noise(20, 24, 30, 3), np.arange(20) % 4
     boxes = [np.array([[2, 3, 20, 15], [10, 1, 28, 22]][: row % 3]).reshape(-1, 4) for row in range(20)]
@@ -105,7 +100,7 @@ def test_pictures_travel_as_bytes_and_everything_else_survives_the_way(monkeypat
         for ours, theirs in zip(vc.ray.Loader(source, workers=3, **options), vc.Loader(source, **options), strict=True):
             np.testing.assert_equal(vars(ours), vars(theirs))
         if ops[-1] is not turn and source is marked:
-            first = sent[0].parcel.items[0]
+            first = sent[-1].parcel.items[0]
             assert getattr(first, "items", [first])[0].dtype == np.uint8
 
     failing = vc.Lambda(lambda sample, _: sample / (1 / int(sample[0] != 5)))

@@ -1,5 +1,6 @@
 """What we ask of Ray: actors that come back after a crash, and tasks that yield."""
 
+import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -29,23 +30,38 @@ def nodes() -> list[Node]:
     return [node for node in found if node.cpus]
 
 
-def start_actors(kind: type, arguments: Sequence[Any], places: Sequence[Node], options: Mapping[str, Any]) -> list[Any]:
+class _Host:
+    """Builds its object at the first call. The recipe comes with each, so a restart always finds it."""
+
+    def __init__(self) -> None:
+        self._lock, self._guest = threading.Lock(), None
+
+    def call(self, recipe: list[Any], method: str, *arguments: Any) -> Any:
+        with self._lock:
+            self._guest = self._guest or results(recipe)[0]()
+        return getattr(self._guest, method)(*arguments)
+
+
+class Actor(NamedTuple):
+    handle: Any
+    recipe: list[Any]  # one reference, which Ray would fetch for every call if it were not in a list
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """For `results`."""
+        return self.handle.call.remote(self.recipe, method, *arguments)
+
+
+def start_actors(build: Callable[[], Any], places: Sequence[Node], options: Mapping[str, Any]) -> list[Actor]:
     """One at each place, with a thread for each of its CPUs. They reserve none, so they never wait for room."""
     ray = _ray()
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    class Worker(kind):  # type: ignore[misc]
-        def __init__(self, stored: list[Any]) -> None:
-            super().__init__(*ray.get(stored[0]))
-
-    # In a list, or Ray would warn that a restart may not find it. Each handle keeps it alive.
-    stored, actor = [ray.put(tuple(arguments))], ray.remote(Worker)
-    restarts = {"num_cpus": 0, "max_restarts": -1, "max_task_retries": _RETRIES}
-    actors = []
+    recipe, host, actors = [ray.put(build)], ray.remote(_Host), []
+    # An actor that asks for nothing at all is put on a random node.
+    usual = {"num_cpus": 0, "memory": 1 << 20, "max_restarts": -1, "max_task_retries": _RETRIES}
     for node in places:
         own = {"max_concurrency": node.cpus, "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=True)}
-        actors.append(actor.options(**restarts | own | dict(options)).remote(stored))
-        actors[-1].stored_arguments = stored
+        actors.append(Actor(host.options(**usual | own | dict(options)).remote(), recipe))
     return actors
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -63,8 +63,10 @@ class Loader(loader.Loader):
 
     def _new_layers(self, order: Order, epoch: int) -> Any:
         stages = list(takewhile(lambda stage: not _runs_here(stage, order), self.pipeline.stages))
-        arguments = self.source.behind, stages, order, epoch, self._settings, len(set(self._places))
-        actors = ray.start_actors(_Worker, arguments, self._places, self._actor_options)
+        build = partial(_Worker, self.source.behind, stages, order, epoch, self._settings, len(set(self._places)))
+        actors = ray.start_actors(build, self._places, self._actor_options)
+        # Here Ctrl-C can end the wait for actors that never get their room. In a thread it could not.
+        ray.results([actor.call("describe", {}) for actor in actors])
         self._pace = Pace(self.batch_size, pieces=len(actors))
         return _Workers(actors, self._places, len(stages))
 
@@ -88,15 +90,10 @@ class _Worker:
     def __init__(
         self, source: Source, stages: Sequence[Op], order: Order, epoch: int, settings: Settings, machines: int
     ) -> None:
-        self._stages, self._refusal = list(enumerate(stages)), None
-        try:
-            self._layers = Layers(source, stages, order, epoch, settings, has_company=True, machines=machines)
-        except ValueError as refusal:  # Ray would report it as the actor's death
-            self._refusal = refusal
+        self._stages = list(enumerate(stages))
+        self._layers = Layers(source, stages, order, epoch, settings, has_company=True, machines=machines)
 
     def run(self, keys: Keys) -> _Answer:
-        if self._refusal is not None:
-            raise self._refusal
         job, layers = Job(), self._layers
         # Arrays that Ray hands over are read-only, for which every kernel would be compiled again.
         keys = replace(keys.take(np.arange(len(keys))), rows=np.arange(len(keys)))
@@ -115,7 +112,7 @@ class _Worker:
 class _Workers:
     """Stands in for a loader's caches, and is their reader."""
 
-    def __init__(self, actors: Sequence[Any], places: Sequence[ray.Node], done: int) -> None:
+    def __init__(self, actors: Sequence[ray.Actor], places: Sequence[ray.Node], done: int) -> None:
         self._actors, self._places, self.done = actors, places, done
 
     @property
@@ -129,7 +126,7 @@ class _Workers:
         job.enter("elsewhere")
         owners = words(0, keys.indices) % np.uint64(len(self._actors))
         pieces = {owner: np.flatnonzero(owners == owner) for owner in np.unique(owners).tolist()}
-        answers = ray.results([self._actors[owner].run.remote(keys.take(rows)) for owner, rows in pieces.items()])
+        answers = ray.results([self._actors[owner].call("run", keys.take(rows)) for owner, rows in pieces.items()])
         _raise_failures(answers, list(pieces.values()))
         for answer in answers:
             job.labels |= answer.labels
@@ -143,7 +140,7 @@ class _Workers:
     def describe(self, tally: Mapping[str, float]) -> dict[str, Any]:
         """Summed over the machines. The workers of one share their caches."""
         each = dict(zip(self._places, self._actors, strict=True)).values()
-        total, *others = ray.results([actor.describe.remote(dict(tally)) for actor in each])
+        total, *others = ray.results([actor.call("describe", dict(tally)) for actor in each])
         for other in others:
             total["budget_bytes"] += other["budget_bytes"]
             for name, layer in other["layers"].items():
