@@ -30,7 +30,7 @@ def pipeline(reuse: int) -> vc.Compose:
 
 
 class TorchvisionBatches:
-    """torchvision's v2 transforms on PIL images, which at this size is faster than on tensors."""
+    """torchvision's v2 transforms on PIL images, in this process."""
 
     def __init__(self, task: search.Task, batch_size: int, seed: int) -> None:
         import torch
