@@ -74,7 +74,7 @@ def runs_of(task: search.Task, options: argparse.Namespace) -> dict[str, list[di
 
 
 def main() -> None:
-    options = experiment.parser(__doc__, epochs=20, seeds=3).parse_args()
+    options = experiment.parser(__doc__, epochs=100, seeds=3).parse_args()
     task = cifar.task(options.data)
     runs = runs_of(task, options)
     right = {name: np.array([run["right"] for run in row]) for name, row in runs.items()}
