@@ -64,23 +64,29 @@ class MixPlan(Plan):
             if name == "masks" and (masks := rows.locate(dense=True)):
                 self._write_arrays(masks, name, sink.part(name))
             elif name == "labels":
-                self._write_arrays(rows.locate(dense=True), name, sink.part(name))
+                self._write_labels(rows.locate(dense=True), sink.part(name))
             else:
                 sink.keep(name, self._entries(name, rows))
 
-    def _write_arrays(self, located: Any, name: str, sink: Sink) -> None:
-        shapes, plain = located.shapes.copy(), self._plain
-        for mixture in () if name == "labels" else self._mixtures:
+    def _write_arrays(self, located: Located, name: str, sink: Sink) -> None:
+        shapes = located.shapes.copy()
+        for mixture in self._mixtures:
             shapes[mixture.rows] = mixture.shapes(located, name)
-        addresses = sink.place(shapes, located.dtype, located.tensors)
+        addresses = self._place(located, shapes, sink)
+        for mixture in self._mixtures:
+            mixture.write(located, name, addresses[mixture.rows])
+
+    def _write_labels(self, labels: Any, sink: Sink) -> None:
+        addresses, count = self._place(labels, labels.shapes, sink), math.prod(labels.shapes[0].tolist())
+        for mixture in self._mixtures:
+            _mix_labels(labels.addresses, count, mixture.parts, mixture.shares, addresses[mixture.rows])
+
+    def _place(self, located: Located, shapes: Ints, sink: Sink) -> Ints:
+        """Each row's address, with the rows that no op mixes already copied there."""
+        addresses, plain = sink.place(shapes, located.dtype, located.tensors), self._plain
         if plain.any():
             copy_rows(addresses[plain], located.addresses[plain], shapes[plain].prod(axis=1) * located.dtype.itemsize)
-        for mixture in self._mixtures:
-            if name == "labels":
-                count = math.prod(shapes[0].tolist())
-                _mix_labels(located.addresses, count, mixture.parts, mixture.shares, addresses[mixture.rows])
-            else:
-                mixture.write(located, name, addresses[mixture.rows])
+        return addresses
 
     def _entries(self, name: str, rows: Samples) -> Samples:
         changed = [mixture for mixture in self._mixtures if name in mixture.entries]
