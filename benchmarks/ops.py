@@ -12,13 +12,13 @@ from torchvision import tv_tensors
 
 from benchmarks import colour_cases, geometry_cases, harness, peers, policy_cases
 from benchmarks.cases import BOXES, Case
+from benchmarks.harness import OURS
 from benchmarks.workloads import files
 
 BATCH_SIZES = {32: 256, 224: 32, 1024: 4}  # by the side in pixels
 TURN_SECONDS = 0.01
 HOPELESS_SECONDS = 0.01  # a call this long has no overhead for a batch to save
 RANDOM_SAMPLES = 16  # in each turn, since what a random op costs depends on its draws
-OURS = "vicinal"
 Calls = dict[str, Callable[[], Any]]
 
 

@@ -1,13 +1,11 @@
 """The kernels work on raw addresses, so nothing but these tests checks their bounds."""
 
-import signal
-import subprocess
 import sys
 import weakref
-from pathlib import Path
 
 import numpy as np
 import pytest
+from support.guards import cases_run_by
 from support.sounds import RATE, hiss, room
 
 import vicinal as vc
@@ -18,11 +16,7 @@ from vicinal.core.scratch import Scratch
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
 def test_no_step_reads_or_writes_outside_its_memory(tmp_path):
-    script = Path(__file__).parents[1] / "audio_guard_pages.py"
-    run = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=tmp_path, check=False)
-    assert run.stdout, run.stderr[-3000:]
-    assert int(run.stdout) > 4000
-    assert -run.returncode in (signal.SIGSEGV, signal.SIGBUS)  # from its own last read of the guard
+    assert cases_run_by("audio_guard_pages.py", tmp_path) > 4000
 
 
 def test_a_plan_asks_for_all_the_memory_that_its_steps_use(monkeypatch):

@@ -1,16 +1,14 @@
 """The kernels work on raw addresses, so nothing but these tests checks their bounds."""
 
-import signal
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from threading import Barrier
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from examples import FOR_PICTURES
+from support.guards import cases_run_by
 from support.pictures import assert_same, dull
 
 import vicinal as vc
@@ -20,11 +18,7 @@ from vicinal.image.backends.cpu import kernels
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
 def test_no_kernel_reads_outside_a_picture_or_writes_to_it(tmp_path):
-    script = Path(__file__).parents[1] / "guard_pages.py"
-    run = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=tmp_path, check=False)
-    assert run.stdout, run.stderr[-3000:]
-    assert int(run.stdout) > 40_000
-    assert -run.returncode in (signal.SIGSEGV, signal.SIGBUS)  # from its own last read of the guard
+    assert cases_run_by("guard_pages.py", tmp_path) > 40_000
 
 
 @pytest.mark.parametrize("name", [name for name in FOR_PICTURES if name != "Refurbish"])

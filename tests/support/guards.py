@@ -2,6 +2,10 @@
 
 import ctypes
 import mmap
+import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -17,3 +21,12 @@ def guarded_memory(size, access):
     assert mprotect(whole.ctypes.data, whole.nbytes, 0) == 0
     assert mprotect(memory.ctypes.data, memory.nbytes, access) == 0
     return memory
+
+
+def cases_run_by(script_name, folder):
+    """What a script of guard pages counts, in a process of its own."""
+    script = Path(__file__).parents[1] / script_name
+    run = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=folder, check=False)
+    assert run.stdout, run.stderr[-3000:]
+    assert -run.returncode in (signal.SIGSEGV, signal.SIGBUS)  # from its own last read of the guard
+    return int(run.stdout)
